@@ -17,6 +17,10 @@ const ROWS = Array.from({ length: 6 }, (_, at) => [at, `user${at}`, WORD + 'abcd
 const delimited = (mark, header = HEADER, end = '\n') => [header, ...ROWS].map((row) => row.join(mark) + end).join('');
 const records = ROWS.map((row) => Object.fromEntries(HEADER.map((name, at) => [name, row[at]])));
 const lines = (line) => ROWS.map(([, user, password]) => line(user, password)).join('');
+const tuples = (rows) => rows.map(([id, ...texts]) => `(${id},'${texts.join("','")}')`).join();
+const DEFINITION =
+  'CREATE TABLE `users` (\n  `id` int,\n  `user` char(9),\n  `password` text,\n  `note` text,\n  KEY (`id`,`user`)\n);\n';
+const dump = (rows, between = '') => `${DEFINITION}${between}INSERT INTO \`users\` VALUES ${tuples(rows)};\n`;
 
 const TABLES = {
   'plain.csv': delimited(','),
@@ -41,12 +45,14 @@ const TEXTS = {
   'json-cells.csv': `user,settings\n${lines((user, password) => `${user},"{""password"": ""${password}""}"\n`)}`,
   'items.jsonl': lines((user, password) => `{"Item":{"user":{"S":"${user}"},"password":{"S":"${password}"}}}\n`),
   'users.html': `<table>\n<tr><th>user</th><th>password</th></tr>\n${lines((user, password) => `<tr>\n<td>${user}</td>\n<td>${password}</td>\n</tr>\n`)}</table>`,
+  'dump.sql': dump(ROWS),
+  'split.json': JSON.stringify({ columns: HEADER, index: [0, 1, 2, 3, 4, 5], data: ROWS }),
+  'lists.json': JSON.stringify({ range: 'A1:D7', values: [HEADER, ...ROWS] }, null, 2),
   'settings.csv': `name,value\n${lines((user, password) => `${user}_password,${password}\n`)}`,
 };
-const values = ROWS.map(([id, ...texts]) => `(${id}, '${texts.join("', '")}')`);
 const DOCUMENTS = {
   'rows.xlsx': await xlsxFile({ Users: sheetRows([HEADER, ...ROWS]) }),
-  'rows.parquet': await parquet(`FROM (VALUES ${values}) t(id, "user", password, note)`),
+  'rows.parquet': await parquet(`FROM (VALUES ${tuples(ROWS)}) t(id, "user", password, note)`),
   'table.docx': await docxFile(wordParagraph('Staff') + wordTable([HEADER, ...ROWS].map((row) => row.map(String)))),
   'form.docx': await docxFile(
     wordTable(
@@ -190,6 +196,76 @@ describe('a secret that is named far above it', async () => {
   ])('is not drawn from %s', (key, pages) =>
     masked.fails('Unsupported', 's3_read_object', { bucket: far.name, key, pages, as_image: true }),
   );
+});
+
+describe('rows that stand far from their names', async () => {
+  const many = Array.from({ length: 5000 }, (_, at) => [at, `user${at}`, `${WORD}${at}`, 'plain']);
+  const logs = "INSERT INTO logs VALUES (1,'a','visible','b');\n".repeat(3000);
+  const copied = many.map((row) => `${row.join('\t')}\n`).join('');
+  const texts = {
+    'mysql.sql': dump(many, logs),
+    'postgres.sql': `${DEFINITION}${logs}COPY users (id, "user", password, note) FROM stdin;\n${copied}\\.\n`,
+    'split.json': JSON.stringify({ columns: HEADER, data: many }),
+    'indented.json': JSON.stringify({ columns: HEADER, data: many }, null, 1),
+  };
+  const far = await embedded.bucket(texts);
+
+  test.each(Object.keys(texts))('are masked in %s, and the other cells are not', async (key) => {
+    const text = { bucket: far.name, key };
+    const asLines = { format: 'lines', sql: "select right(line, 90) from data where line like '%4999%'" };
+    for (const [tool, args] of [
+      ['s3_search_objects', { bucket: far.name, prefix: key, pattern: 'user4999', context_lines: 1 }],
+      ['s3_read_object', { ...text, tail_lines: 7, max_bytes: 3000 }],
+      ['s3_get_object', { ...text, offset: -300 }],
+      ['s3_query_objects', { ...text, ...asLines }],
+    ]) {
+      const reply = await masked.raw(tool, args);
+      expect([tool, shows(reply), JSON.stringify(reply.content)]).toEqual([
+        tool,
+        false,
+        expect.stringMatching(/user\d/),
+      ]);
+    }
+  });
+
+  test.each([{ sql: 'select data[1:3] from data' }, { member: 'data', max_rows: 3 }])(
+    'are masked in a query of JSON with %j',
+    async (args) => {
+      const reply = await masked.raw('s3_query_objects', { bucket: far.name, key: 'split.json', ...args });
+      expect([shows(reply), reply.content[0].text]).toEqual([false, expect.stringContaining('user2')]);
+    },
+  );
+
+  test('of another table are shown', async () => {
+    const { matches } = await masked.call('s3_search_objects', {
+      bucket: far.name,
+      prefix: 'mysql.sql',
+      pattern: 'logs',
+    });
+    expect(matches.at(-1).line).toContain('visible');
+  });
+});
+
+describe('text that its format encodes', async () => {
+  const source = ['- name: DB_PASSWORD\n', `  value: ${WORD}\n`, 'print(1)'];
+  const body = btoa(`Hello\nPASSWORD=${WORD}\n`);
+  const encoded = await embedded.bucket({
+    'a.ipynb': JSON.stringify({ cells: [{ cell_type: 'code', source, metadata: {} }], nbformat: 4 }, null, 1),
+    'a.eml': `From: a@example.com\nSubject: Hi\nContent-Transfer-Encoding: base64\n\n${body}\n`,
+  });
+
+  test.each([
+    ['a.eml', { format: 'lines' }, 'Hello'],
+    ['a.ipynb', { format: 'lines' }, 'print(1)'],
+    ['a.ipynb', { sql: 'select cells from data' }, 'print(1)'],
+    ['a.ipynb', { sql: 'select unnest(cells[1].source) from data' }, 'print(1)'],
+  ])('is masked in a query of %s with %j', async (key, args, shown) => {
+    const reply = await masked.raw('s3_query_objects', { bucket: encoded.name, key, ...args });
+    expect([shows(reply), reply.content[0].text]).toEqual([false, expect.stringContaining(shown)]);
+  });
+
+  test('is not read as stored', () =>
+    masked.fails('Unsupported', 's3_read_object', { bucket: encoded.name, key: 'a.eml', encoding: 'utf-8' }));
 });
 
 describe('stored bytes', async () => {

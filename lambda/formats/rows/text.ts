@@ -1,4 +1,5 @@
 import { KB } from '../../core/limits.ts';
+import { openDocument } from '../list.ts';
 import { openText } from '../plain.ts';
 import { type CharsetWatch, watchCharsets } from './charsets.ts';
 import type { TableContext } from './context.ts';
@@ -18,14 +19,17 @@ export interface TextSink<Result> {
   finish(isWhole: boolean): Promise<Result>;
 }
 
-type TextFile = Pick<Input, 'key' | 'content' | 'isOneOfMany'>;
+type TextFile = Pick<Input, 'key' | 'content' | 'format' | 'isOneOfMany'>;
 
 /** The text as UTF-8. Every piece but the last has `HEAD_SIZE` bytes or more. */
-async function* decode(ctx: TableContext, { key, content, isOneOfMany }: TextFile): AsyncGenerator<Buffer> {
+async function* decode(ctx: TableContext, { key, content, format, isOneOfMany }: TextFile): AsyncGenerator<Buffer> {
   const { encoding: named } = ctx.options;
   // One file's charset, named for a whole folder, must not spoil the files beside it that are UTF-8.
   const isForLegacyOnly = isOneOfMany && content.format !== 'binary' && !/^(utf|ucs)/i.test(named ?? '');
-  const text = await (isForLegacyOnly ? openText(content, undefined, named) : openText(content, named));
+  // Mail, RTF and notebooks encode their text, so that their stored lines are not what a person reads.
+  const isEncoded = !['text', 'binary'].includes(content.format) && /^(lines|csv)$/.test(format ?? '');
+  const shown = isEncoded ? (await openDocument(content, { context: ctx.context })).text?.() : undefined;
+  const text = shown ?? (await (isForLegacyOnly ? openText(content, undefined, named) : openText(content, named)));
   const gathered: Buffer[] = [];
   const take = (): Buffer => (gathered.length === 1 ? gathered.pop()! : Buffer.concat(gathered.splice(0)));
   let size = 0;

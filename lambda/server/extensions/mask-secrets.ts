@@ -50,7 +50,7 @@ const aroundCall: Middleware = async (context, next) => {
     return {
       ...notes,
       sql: tool.input.sql as string | undefined,
-      headers: await (await masking()).skippedHeaders(tool),
+      headers: await (await masking()).skippedHeaders(tool, notes.tableColumns),
     };
   }
 

@@ -3,6 +3,7 @@ import { KB } from '../../../core/limits.ts';
 import { readBytes } from '../../../core/objects.ts';
 import type { RunningTool, ToolResult } from '../../../core/tool.ts';
 import { findSecretHeader, START_LENGTH } from './cells.ts';
+import { hasDistantRows, MAX_DOCUMENT_LENGTH } from './distant-rows.ts';
 import { MARGIN } from './inner-tables.ts';
 import { NAME_PART } from './names.ts';
 import { SHAPE_PART } from './shapes.ts';
@@ -12,7 +13,7 @@ import { secretsAmid } from './text.ts';
 /** A file's signature fits in this many bytes, and a secret with its name does not. */
 const SIGNATURE_SIZE = 8;
 /** These can be all ASCII and still encode their text: a PDF, RTF, a notebook, and mail in parts or with an encoded body. */
-const ENCODES_TEXT =
+export const ENCODES_TEXT =
   /^\W{0,8}%PDF-|^\{(?:\\rtf|\s*"cells":)|^content-(?:type: multipart\/|transfer-encoding: (?:base64|quoted))/im;
 
 export interface ByteWindow {
@@ -57,10 +58,12 @@ export async function maskWindow(result: ToolResult, { context }: RunningTool): 
     await (await import('./packed.ts')).refuseHiddenSecrets(window, head, context);
 
   const lines = before.toString(charset);
+  const isFar = start && hasDistantRows(start.toString(charset));
+  const known = isFar ? await fetchBytes(0, Math.min(size, end + MARGIN, MAX_DOCUMENT_LENGTH)) : start;
   const spans = secretsAmid(text, {
     before: start ? `…${lines}`.replace(/^.*\n/, '') : lines,
     after: after.toString(charset),
-    headers: start && [findSecretHeader(start.toString(charset))],
+    headers: known && [findSecretHeader(known.toString(charset))],
   });
   const masked = applyMasks(text, spans);
   if (!is_base64) return { content: masked };

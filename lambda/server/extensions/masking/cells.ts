@@ -1,6 +1,7 @@
 // The cells of delimited text that a query would mask, found with the query's own parser.
 import { guessDelimiter } from '../../../formats/csv/dialect.ts';
 import { locateCells } from '../../../formats/csv/records.ts';
+import { finderOfDistantRows, hasDistantRows } from './distant-rows.ts';
 import { isSecret, isSecretName, kindOfName, NAME_PART, nameOfCell } from './names.ts';
 import type { SecretSpan } from './spans.ts';
 
@@ -14,18 +15,22 @@ type LocatedCell = { value: string; start: number; end: number };
 /** The header of a table in which some column can hold secrets. */
 export interface SecretHeader {
   names: string[];
-  /** Cuts text from anywhere in the table into rows. */
-  rowsOf(text: string): Iterable<LocatedCell[]>;
   /** The text up to the first row of data. */
   text: string;
+  /** Takes whole or clipped lines from anywhere in the table. */
+  secretsIn(text: string): SecretSpan[];
+  /** Set where its secrets are known by value, and so in any text. */
+  byValue?: ((text: string) => SecretSpan[]) | undefined;
 }
+
+type Header = Omit<SecretHeader, 'secretsIn'> & { rowsOf(text: string): Iterable<LocatedCell[]> };
 
 export const isHeading = (name: string): boolean =>
   !/[={}"]|: |\w\(/.test(name) && name.trim().split(' ').length <= MAX_NAME_WORDS;
 const mayHoldSecrets = (name: string): boolean => isHeading(name) && (isSecretName(name) || /value$/i.test(name));
 const countFilled = (cells: LocatedCell[]): number => cells.filter(({ value }) => value.trim() !== '').length;
 
-function delimitedHeader(sample: string): SecretHeader | undefined {
+function delimitedHeader(sample: string): Header | undefined {
   const top = sample.split('\n', MAX_HEADER_ROWS).join('\n');
   if (!NAME_PART.test(top) && !/value/i.test(top)) return undefined;
   // Guessing the delimiter costs more than all the rest, so look for a likely heading first.
@@ -65,7 +70,7 @@ function matchesIn(text: string, pattern: RegExp, offset = 0): LocatedCell[] {
 }
 
 /** Columns that spaces line up, as pandas and kubectl print them. A cell is the words under its heading. */
-function alignedHeader(sample: string): SecretHeader | undefined {
+function alignedHeader(sample: string): Header | undefined {
   const [line, first = '', second = ''] = /^([\w ]+)\r?\n(.*)/.exec(sample) ?? [];
   const headings = line && / {2}/.test(first + second) ? matchesIn(first, /\w+/g) : [];
   const names = headings.map(({ value }) => value);
@@ -84,7 +89,7 @@ function alignedHeader(sample: string): SecretHeader | undefined {
 }
 
 /** A table in the source of a web page. */
-function htmlHeader(sample: string): SecretHeader | undefined {
+function htmlHeader(sample: string): Header | undefined {
   const cellsOf = ({ value, start }: LocatedCell): LocatedCell[] =>
     matchesIn(value, /(?<=<t[dh]\b[^<>]{0,400}>)[^]*?(?=<\/t[dh]>|$)/gi, start);
   const rows = (text: string): LocatedCell[] => matchesIn(text, /(?:<tr\b|^)(?:(?!<\/?tr\b)[^])*/gi);
@@ -99,11 +104,16 @@ function htmlHeader(sample: string): SecretHeader | undefined {
 /** @param start The beginning of a text, which need not be a table. */
 export function findSecretHeader(start: string): SecretHeader | undefined {
   const sample = start.slice(0, START_LENGTH);
-  return /^\s*<[^]*<th\b/i.test(sample) ? htmlHeader(sample) : (alignedHeader(sample) ?? delimitedHeader(sample));
+  const header = /^\s*<[^]*<th\b/i.test(sample)
+    ? htmlHeader(sample)
+    : (alignedHeader(sample) ?? delimitedHeader(sample));
+  const byValue = hasDistantRows(sample) ? finderOfDistantRows(start) : undefined;
+  if (!header) return byValue && { names: [], text: '', secretsIn: byValue, byValue };
+  return { ...header, byValue, secretsIn: (text) => [...secretCells(text, header), ...(byValue?.(text) ?? [])] };
 }
 
 /** The columns that a cell may be in. A record that is cut at its front, or has a stray delimiter, is shifted. */
-function namesOf(at: number, cells: LocatedCell[], written: string, { names }: SecretHeader): string[] {
+function namesOf(at: number, cells: LocatedCell[], written: string, { names }: Header): string[] {
   const isCut = written.startsWith('…');
   if (cells.length === names.length && !isCut) return [names[at]!];
   if (isCut || /"|<\/t[dh]>/.test(written)) return names;
@@ -111,8 +121,7 @@ function namesOf(at: number, cells: LocatedCell[], written: string, { names }: S
   return names.slice(Math.max(0, at - extra), at + 1);
 }
 
-/** @param text Whole or clipped lines from anywhere in the table. */
-export function secretCells(text: string, header: SecretHeader): SecretSpan[] {
+function secretCells(text: string, header: Header): SecretSpan[] {
   const from = text.startsWith(header.text) ? header.text.length : 0;
   const spans: SecretSpan[] = [];
   for (const cells of header.rowsOf(text)) {

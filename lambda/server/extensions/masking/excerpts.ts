@@ -1,7 +1,8 @@
 // The lines of search matches and of a diff's hunks.
 import { mapAll } from '../../../core/concurrency.ts';
 import type { RunningTool, ToolResult } from '../../../core/tool.ts';
-import { findSecretHeader } from './cells.ts';
+import { findSecretHeader, type SecretHeader } from './cells.ts';
+import { hasDistantRows } from './distant-rows.ts';
 import { leadIn } from './inner-tables.ts';
 import { applyMasks } from './spans.ts';
 import {
@@ -34,19 +35,20 @@ interface ShownLines {
   /** Absent when it was needed and could not be read. */
   start: string | undefined;
   read: TextReader;
-  /** A further text whose header the lines may stand under. */
-  otherStart?: string | undefined;
+  /** Those that the lines may stand under. */
+  headers: (SecretHeader | undefined)[];
 }
 
 /** Whole or clipped lines from somewhere in a text. */
-async function maskLines({ lines, lineNumber, start, read, otherStart = '' }: ShownLines): Promise<string[]> {
+async function maskLines({ lines, lineNumber, start, read, headers }: ShownLines): Promise<string[]> {
   const text = lines.map(widenCuts).join('\n');
   // A line of a private key is known by its look, which spares a search from reading a large object once more.
   const isNeeded = IS_VALUE.test(text) || text.startsWith('| ');
   const before = start !== undefined && lineNumber ? await linesBefore(lineNumber, start, read, isNeeded) : undefined;
   if (start === undefined || lacksHeader(text, before, start)) return applyMasks(text, everything(text)).split('\n');
-  const headers = [start, otherStart, lineNumber === 1 ? text : ''].map(findSecretHeader);
-  return applyMasks(text, secretsAmid(text, { before: before && leadIn(before), after: '', headers })).split('\n');
+  const around = { before: before && leadIn(before), after: '' };
+  const own = lineNumber === 1 ? findSecretHeader(text) : undefined;
+  return applyMasks(text, secretsAmid(text, { ...around, headers: [...headers, own] })).split('\n');
 }
 
 /** @param starts What the search has seen of its texts, by key and member. */
@@ -68,11 +70,13 @@ export async function maskMatches(
     const noted = starts.get(JSON.stringify([key, member ?? sheet]))?.toString();
     const excerpts = group.map((match) => linesOf(match).join('\n'));
     const lastLine = group.at(-1)!.line_number;
-    const isEnough = !excerpts.some((text) => IN_TABLE.test(text)) || noted?.split('\n', lastLine).length === lastLine;
+    const isNear = !excerpts.some((text) => IN_TABLE.test(text)) || noted?.split('\n', lastLine).length === lastLine;
+    const isEnough = isNear && !hasDistantRows(noted ?? '');
     const start = (isEnough ? noted : undefined) ?? (await startFor(excerpts, read));
+    const text = { start, read, headers: [findSecretHeader(start ?? '')] };
     for (const match of group) {
       const at = match.before.length;
-      const lines = await maskLines({ lines: linesOf(match), lineNumber: match.line_number - at, start, read });
+      const lines = await maskLines({ lines: linesOf(match), lineNumber: match.line_number - at, ...text });
       masked.set(match, { ...match, before: lines.slice(0, at), line: lines[at]!, after: lines.slice(at + 1) });
     }
   });
@@ -93,6 +97,9 @@ export async function maskDiff(result: ToolResult, tool: RunningTool): Promise<T
   const excerpts = hunks.flatMap((lines) => lines.slice(1).flatMap((line) => line.slice(1) || []));
   const baseStart = await startFor(excerpts, readers[0]!);
   const starts = [baseStart, isOneText ? baseStart : await startFor(excerpts, readers[1]!)];
+  const headers = ['-', '+'].map((sign, side) =>
+    [starts[side] ?? '', isOneText ? hunkStart(hunks[0]!, sign) : ''].map(findSecretHeader),
+  );
 
   for (const lines of hunks) {
     const numbers = /^@@ -(\d+)\S* \+(\d+)/.exec(lines[0]!)?.slice(1).map(Number);
@@ -103,7 +110,7 @@ export async function maskDiff(result: ToolResult, tool: RunningTool): Promise<T
         lines: places.map((at) => lines[at]!.slice(1)),
         lineNumber: numbers && Math.max(1, numbers[side]!),
         start: starts[side],
-        otherStart: isOneText ? hunkStart(hunks[0]!, sign) : undefined,
+        headers: headers[side]!,
         read: readers[side]!,
       });
       for (const [index, at] of places.entries()) lines[at] = shown[at]![0] + masked[index]!;

@@ -1,6 +1,6 @@
-// Tables in the middle of a text: in a document, below another table, or in a database's dump.
-import { findSecretHeader, isHeading, secretCells, type SecretHeader } from './cells.ts';
-import { isSecret, isSecretName, kindOfName, NAME_PART } from './names.ts';
+// Tables in the middle of a text: in a document, or below another table.
+import { findSecretHeader, isHeading, type SecretHeader } from './cells.ts';
+import { isSecret, kindOfName, NAME_PART } from './names.ts';
 import { PAGE_MARK, type SecretSpan, shift } from './spans.ts';
 
 /** More than the longest private key. */
@@ -31,7 +31,7 @@ function innerTables(text: string): InnerTable[] {
 }
 
 export function secretCellsOfInnerTables(text: string): SecretSpan[] {
-  return innerTables(text).flatMap(({ start, rows, header }) => shift(secretCells(rows, header), -start));
+  return innerTables(text).flatMap(({ start, rows, header }) => shift(header.secretsIn(rows), -start));
 }
 
 /** The end of a text, as far as what follows may depend on it: with the header of a table that reaches into it. */
@@ -40,25 +40,6 @@ export function leadIn(text: string): string {
   const table = from > 0 ? innerTables(text).find(({ start, rows }) => start + rows.length > from) : undefined;
   if (!table || table.headerStart >= from) return text.slice(from);
   return `${table.header.text}\n${text.slice(Math.max(from, table.start))}`;
-}
-
-/** The rows of `INSERT` and `COPY`, under the columns that the statement lists. */
-export function secretCellsOfDumps(text: string): SecretSpan[] {
-  const statements = /\b(?:INSERT INTO|COPY) \S{1,200} ?\(([^()]{1,4096})\)\s+(?:(FROM stdin;\r?\n)|VALUES)/gi;
-  return Array.from(text.matchAll(statements)).flatMap(({ 0: statement, 1: columns, 2: isCopy, index }) => {
-    const names = columns!.split(',').map((name) => name.replace(/[\s"`[\]]/g, ''));
-    if (!names.some(isSecretName)) return [];
-    // Each match is one value with what precedes it, so the first that fails ends the rows.
-    const cell = isCopy
-      ? /(?!\\\.\r?$)([^\t\r\n]*)(?:\t|\r?\n|(?<=[^\n])$)/dgmy
-      : /(?:\s*(?:\)\s*,\s*)?\(|\s*,)\s*(?:[EN]?'((?:[^'\\]|\\.|'')*)'|[^'(),;]+(?:\([^()]*\))?)/dgy;
-    cell.lastIndex = index + statement.length;
-    return Array.from(text.matchAll(cell)).flatMap(({ 1: value, indices }, at): SecretSpan[] => {
-      const name = names[at % names.length]!;
-      const [start = 0, end = 0] = indices![1] ?? [];
-      return value && isSecret(name, value) ? [{ start, end, kind: kindOfName(name) }] : [];
-    });
-  });
 }
 
 /**

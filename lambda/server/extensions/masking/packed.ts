@@ -13,6 +13,7 @@ import { unicodeOf } from '../../../formats/text/unicode.ts';
 import { walk } from '../../../formats/walk.ts';
 import type { ByteWindow } from './bytes.ts';
 import { findSecretHeader, type SecretHeader } from './cells.ts';
+import { definitionsIn } from './distant-rows.ts';
 import { leadIn } from './inner-tables.ts';
 import { findSecrets } from './text.ts';
 
@@ -42,10 +43,12 @@ async function holdsSecret(file: Content, context: RunContext): Promise<boolean>
     const text = (await visit.document()).text?.();
     let headers: (SecretHeader | undefined)[] | undefined;
     let before = '';
+    let definitions = '';
     for await (const piece of text ? piecesOf(text) : []) {
       context.wrapUp.throwIfAborted();
       headers ??= [findSecretHeader(piece)];
-      if (findSecrets(before + piece, headers).length > 0) return true;
+      if (findSecrets(definitions + before + piece, headers).length > 0) return true;
+      definitions += definitionsIn(piece);
       before = leadIn(before + piece);
     }
   }
@@ -84,7 +87,11 @@ export async function refuseHiddenSecrets(window: ByteWindow, start: Buffer, con
   });
   if (isHiding) {
     const message = `${describeKey(window)} holds a secret, which cannot be masked in its stored bytes.`;
-    throw new ToolError('Unsupported', message, 'Read it with s3_read_object. To duplicate it, use s3_copy_object.');
+    throw new ToolError(
+      'Unsupported',
+      message,
+      'Read it with s3_read_object, without encoding. To duplicate it, use s3_copy_object.',
+    );
   }
   if (withoutSecrets.size === MAX_REMEMBERED) withoutSecrets.clear();
   withoutSecrets.add(id);

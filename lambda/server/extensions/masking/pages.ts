@@ -2,7 +2,9 @@
 import { MB } from '../../../core/limits.ts';
 import { splitToken, withNote } from '../../../core/token.ts';
 import type { RunningTool, ToolResult } from '../../../core/tool.ts';
+import { type ByteWindow, ENCODES_TEXT } from './bytes.ts';
 import { findSecretHeader } from './cells.ts';
+import { MAX_DOCUMENT_LENGTH } from './distant-rows.ts';
 import { leadIn, MARGIN, MAX_GAP_LINES } from './inner-tables.ts';
 import { keyLines } from './shapes.ts';
 import { applyMasks, SECRET_KINDS, type SecretSpan, shift } from './spans.ts';
@@ -13,7 +15,6 @@ import {
   lacksHeader,
   linesBefore,
   MARGIN_LINES,
-  MAX_DOCUMENT_LENGTH,
   startFor,
   textReader,
   type TextReader,
@@ -85,6 +86,12 @@ export async function maskPage(result: ToolResult, tool: RunningTool): Promise<T
   if (!text) return {};
   const { bucket, key, version_id, member, pages, encoding, continuation_token: from } = tool.input;
   const read = textReader(tool, { bucket, key, version_id, member, pages, encoding });
+  // With `encoding`, mail and the like are shown as stored.
+  const stored = encoding === undefined ? '' : ((await read({ start_line: 1, max_bytes: MARGIN })) ?? '');
+  if (ENCODES_TEXT.test(stored)) {
+    const { refuseHiddenSecrets } = await import('./packed.ts');
+    await refuseHiddenSecrets(result as unknown as ByteWindow, Buffer.from(stored), tool.context);
+  }
   const isAtStart = from === undefined && tool.input.tail_lines === undefined && (start_line ?? 1) === 1;
   const startsInLine = typeof from === 'string' && splitToken(from).note.startsWith('cut');
   const endsInLine = token !== undefined && !text.endsWith('\n');

@@ -13,6 +13,7 @@ import {
   type Fields,
   isFields,
   lineageOf,
+  maskKnown,
   maskRemark,
   maskRows,
   maskValue,
@@ -46,7 +47,7 @@ interface MaskScope {
 /** A row of data, or a first line such as PASSWORD=…, may have been taken for a header. */
 function maskColumnName(name: string, { notes }: MaskScope): string {
   const [, heading] = underSecretHeadings(notes).find(([column]) => column === name) ?? [];
-  return heading && !/^column\d+$/.test(name) ? String(maskValue(name, heading)) : maskText(name);
+  return heading && !/^column\d+$/.test(name) ? String(maskValue(name, heading)) : maskText(maskKnown(name, notes));
 }
 
 function maskField(value: unknown, name: string, parent: Fields, scope: MaskScope): unknown {
@@ -110,7 +111,7 @@ export async function maskResult(result: ToolResult, context: ToolContext, notes
   const tool = context.get(RUNNING_TOOL);
   if (tool?.shows === 'link') return result;
   const { masked_count: encoded = 0, ...done }: Fields = tool ? await maskShownPart(result, tool, notes) : {};
-  const headers = tool && notes.tableColumns && (await skippedHeaders(tool));
+  const headers = tool && notes.tableColumns && (await skippedHeaders(tool, notes.tableColumns));
   const scope = scopeOf(context, { ...notes, headers });
   if (Array.isArray(result.rows) && Array.isArray(result.columns)) {
     done.rows = maskFields({ columns: result.columns, rows: result.rows }, scope).rows;

@@ -6,18 +6,17 @@ import { extendScanLimit } from '../../../core/scan-budget.ts';
 import type { RunningTool } from '../../../core/tool.ts';
 import { readObject } from '../../../tools/read/read-object.ts';
 import { findSecretHeader, type SecretHeader, START_LENGTH } from './cells.ts';
+import { hasDistantRows, MAX_DOCUMENT_LENGTH } from './distant-rows.ts';
 import { MAX_GAP_LINES } from './inner-tables.ts';
 import type { SecretSpan } from './spans.ts';
 
 export const MARGIN_LINES = 250;
 export const READS_AT_ONCE = 16;
 
-/** How much of a document is read to find the header of a table in it. */
-export const MAX_DOCUMENT_LENGTH = 16 * MB;
-
-/** A line that is no JSON and has a delimiter, or is one word, may be a row of a table. An indented one has a parent. */
-// oxlint-disable-next-line no-control-regex
-const NEEDS_START = /^(?!\s*[{[]\s*["{[]).*[,;\t|\x01]|^\S+\r?$|^ +[^\s"]|\S {2}|<t[dh]\b|^ *"?\w*value"? ?[:=]/im;
+/** A line that is no JSON object and has a delimiter, or is one word, may be a row of a table. An indented one has a parent. */
+const NEEDS_START =
+  // oxlint-disable-next-line no-control-regex
+  /^(?!\s*\[?\s*\{\s*").*[,;\t|\x01]|\[\[|^\S+\r?$|^ +(?:[^\s"]|"[^"]*"\r?$)|\S {2}|<t[dh]\b|^ *"?\w*value"? ?[:=]/im;
 /** A first line of this form may belong to a name in the line before it. */
 export const IS_VALUE = /^\W*\w*value\W? ?[:=>]/i;
 /** The text starts in a document's table, or in the gap between two pages of one. */
@@ -54,10 +53,16 @@ export function textReader({ context }: RunningTool, text: object, connection?: 
   };
 }
 
+async function startOf(read: TextReader): Promise<string | undefined> {
+  const start = await read({ start_line: 1 });
+  const isShort = start === undefined || start.length < START_LENGTH / 4;
+  return !isShort && hasDistantRows(start) ? read({ start_line: 1, max_bytes: MAX_DOCUMENT_LENGTH }) : start;
+}
+
 /** The start of a text, as far as these excerpts of it need that. Nothing if it cannot be read. */
 export async function startFor(excerpts: string[], read: TextReader): Promise<string | undefined> {
   if (excerpts.some((text) => IN_TABLE.test(text))) return read({ start_line: 1, max_bytes: MAX_DOCUMENT_LENGTH });
-  return excerpts.some((text) => NEEDS_START.test(text)) ? read({ start_line: 1 }) : '';
+  return excerpts.some((text) => NEEDS_START.test(text)) ? startOf(read) : '';
 }
 
 /** The lines before a line: from the start of the text if that holds them, and otherwise only if `isNeeded`. */
@@ -83,16 +88,25 @@ export function lacksHeader(text: string, before: string | undefined, start: str
 /** Where a text's header cannot be had, no cell can be shown to be harmless. */
 export const everything = (text: string): SecretSpan[] => [{ start: 0, end: text.length, kind: 'secret' }];
 
-/** The headers of a query's first files, if it takes them as lines or takes another row for the header. */
-export async function skippedHeaders(tool: RunningTool): Promise<SecretHeader[]> {
+/** A file that may have its rows far from their names. */
+const isDump = (key: string): boolean => /\.(json|jsonl|ndjson|sql)(\.(gz|zst|br|bz2|xz))?$/i.test(key);
+
+/** The headers of a query's first files, if its arguments or the files' shape keep those from naming the columns. */
+export async function skippedHeaders(tool: RunningTool, columns: readonly string[] = []): Promise<SecretHeader[]> {
   const { bucket, key, prefix, member, sheet, format, header_row } = tool.input as Record<string, string | undefined>;
-  if (bucket === undefined || (format !== 'lines' && header_row === undefined)) return [];
+  const isSkipped = format === 'lines' || header_row !== undefined;
+  const mayBeDump =
+    member !== undefined ||
+    key?.includes('.sql') ||
+    columns.some((name) => /^(column(s|\d+)|fields|headers?|values)$/.test(name));
+  if (bucket === undefined || !(isSkipped || mayBeDump)) return [];
   const listing = key ? undefined : tool.context.s3.listObjects({ bucket, prefix, maxKeys: READS_AT_ONCE });
   const listed = (await listing?.catch(ignoring()))?.entries.map((entry) => entry.key) ?? [];
   // Most folders that are taken as lines hold logs, which are not worth a read each.
-  const keys = key ? [key] : listed.filter((each) => format !== 'lines' || /\.[ctp]sv\b/i.test(each));
+  const chosen = key ? [key] : listed.filter((each) => format !== 'lines' || /\.([ctp]sv|sql)\b/i.test(each));
+  const keys = chosen.filter((each) => isSkipped || isDump(each));
   const starts = await mapAll(keys, READS_AT_ONCE, (each) =>
-    textReader(tool, { bucket, key: each, member: member ?? sheet })({ start_line: 1 }),
+    startOf(textReader(tool, { bucket, key: each, member: isDump(each) ? undefined : (member ?? sheet) })),
   );
   return starts.flatMap((start) => findSecretHeader(start ?? '') ?? []);
 }

@@ -1,7 +1,8 @@
 // The secrets in a text, or in a part of one whose surroundings are not all known.
 import { secretsByName, SYNTAX_PART } from './assignments.ts';
-import { findSecretHeader, secretCells, type SecretHeader } from './cells.ts';
-import { secretCellsBesideLabels, secretCellsOfDumps, secretCellsOfInnerTables } from './inner-tables.ts';
+import { findSecretHeader, type SecretHeader } from './cells.ts';
+import { secretCellsOfDumps } from './distant-rows.ts';
+import { secretCellsBesideLabels, secretCellsOfInnerTables } from './inner-tables.ts';
 import { NAME_PART } from './names.ts';
 import { keyLines, secretsByShape, SHAPE_PART, TOKEN_PREFIX } from './shapes.ts';
 import { applyMasks, type SecretSpan, shift } from './spans.ts';
@@ -27,7 +28,7 @@ export function findSecrets(
   text: string,
   headers: (SecretHeader | undefined)[] = [findSecretHeader(text)],
 ): SecretSpan[] {
-  return [...secretsInLines(text), ...headers.flatMap((header) => (header ? secretCells(text, header) : []))];
+  return [...secretsInLines(text), ...headers.flatMap((header) => header?.secretsIn(text) ?? [])];
 }
 
 export function maskText(text: string): string {

@@ -22,9 +22,37 @@ export type Fields = Record<string, unknown>;
 export const isFields = (value: unknown): value is Fields =>
   typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
 
+/**
+ * Values that are the lines of a text are masked as that text. A notebook stores its text so.
+ *
+ * @param headers Given for lines that lack their line ends.
+ */
+function maskAsLines(values: unknown[], headers?: SecretHeader[]): unknown[] {
+  const lines = values.map((value) => (typeof value === 'string' ? value : ''));
+  if (!headers && !lines.some((line) => line.endsWith('\n'))) return values;
+  const ended = lines.map((line) => (line.endsWith('\n') ? line : `${line}\n`));
+  const text = ended.join('');
+  const masked = applyMasks(text, [...findSecrets(text, headers), ...keyLines(text)]).split('\n');
+  let end = 0;
+  return values.map((value, at) => {
+    const own = masked.slice(end, (end += ended[at]!.split('\n').length - 1)).join('\n');
+    return typeof value === 'string' ? own + (value.endsWith('\n') ? '\n' : '') : value;
+  });
+}
+
+/** Masks the secrets that the start of a file has made known by value. */
+export function maskKnown<Value>(value: Value, { headers = [] }: NotedStatement): Value {
+  const finders = headers.flatMap(({ byValue }) => byValue ?? []);
+  if (finders.length === 0) return value;
+  const spansOf = (text: string): SecretSpan[] => finders.flatMap((find) => find(text));
+  return JSON.parse(JSON.stringify(value), (_, inner: unknown) =>
+    typeof inner === 'string' ? applyMasks(inner, spansOf(inner)) : inner,
+  );
+}
+
 /** @param origin A secret column that all of the value may come from, whatever the names inside it. */
 export function maskValue(value: unknown, name = '', origin?: string): unknown {
-  if (Array.isArray(value)) return value.map((item) => maskValue(item, name, origin));
+  if (Array.isArray(value)) return maskAsLines(value).map((item) => maskValue(item, name, origin));
   if (isFields(value)) {
     // The keys may be values too, as in a histogram.
     if (origin && isSecret(origin, JSON.stringify(Object.entries(value)))) return markOf(kindOfName(origin));
@@ -58,18 +86,6 @@ export function lineageOf(statement: NotedStatement, columns: readonly string[])
   return traceColumns(tree, tableColumns, columns, underSecretHeadings(statement));
 }
 
-/** The cells of the format "lines" are masked as the text that they were. */
-function maskLineColumn(rows: unknown[], at: number, headers: SecretHeader[] = []): unknown[] {
-  const lines = rows.map((row) => (Array.isArray(row) ? row[at] : undefined));
-  const text = lines.map((line) => (typeof line === 'string' ? line : '')).join('\n');
-  const masked = applyMasks(text, [...findSecrets(text, headers), ...keyLines(text)]).split('\n');
-  return rows.map((row, index) => {
-    const line = lines[index];
-    const own = masked.splice(0, typeof line === 'string' ? line.split('\n').length : 1).join('\n');
-    return typeof line === 'string' ? (row as unknown[]).with(at, own) : row;
-  });
-}
-
 export function maskRows(statement: NotedStatement, columns: readonly string[], rows: unknown[]): unknown[][] {
   const { origins, anywhere } = lineageOf(statement, columns);
   const summarized = columns.indexOf('column_name');
@@ -84,8 +100,16 @@ export function maskRows(statement: NotedStatement, columns: readonly string[], 
     const masked = maskValue(cell, name, isRenamed[at] ? origins[at] : undefined);
     return anywhere && typeof masked !== 'number' ? maskValue(masked, '', anywhere) : masked;
   }
-  const shown = columns.includes('line') ? maskLineColumn(rows, columns.indexOf('line'), statement.headers) : rows;
-  return shown.map((row) => (Array.isArray(row) ? row.map(maskCell) : maskValue(row))) as unknown[][];
+  const shown = maskKnown(rows, statement);
+  const byColumn = columns.map((name, at) =>
+    maskAsLines(
+      shown.map((row) => (Array.isArray(row) ? row[at] : undefined)),
+      name === 'line' ? (statement.headers ?? []) : undefined,
+    ),
+  );
+  return shown.map((row, index) =>
+    Array.isArray(row) ? row.map((cell, at) => byColumn[at]?.[index] ?? cell).map(maskCell) : maskValue(row),
+  ) as unknown[][];
 }
 
 const QUOTED = /"((?:[^"\\]|\\.)*)"|(?<!\w)'([^'\n]*)'/dg;
@@ -121,5 +145,5 @@ export function maskRemark(text: string, statement: NotedStatement, given: strin
       if (name) spans.push({ start, end, kind: kindOfName(name) });
     }
   }
-  return applyMasks(text, [...findSecrets(text, []), ...spans]);
+  return maskKnown(applyMasks(text, [...findSecrets(text, []), ...spans]), statement);
 }
