@@ -49,7 +49,7 @@ function createRole(
   Validations.of(role.node.defaultChild!).acknowledge({
     id: 'AwsSolutions-IAM5',
     reason:
-      "Actions are named. Each wildcard in a resource is one of the tenant's prefixes, or its rule for every bucket.",
+      "Actions are named, unless the policy would be too long. Each wildcard in a resource is one of the tenant's prefixes, or its rule for every bucket.",
   });
   return role;
 }

@@ -104,7 +104,7 @@ mask_secrets: true
 # Callers send a token that the stack generates. For people on claude.ai or ChatGPT, use mode cognito.
 auth: { mode: bearer }
 
-# Lets the server see S3's object annotations, so that no change drops them.
+# Lets the server see annotations and ACLs, so that no change drops them.
 connections:
   default: { annotations: true }
 

@@ -25,7 +25,7 @@ export const connection = section({
   annotations: z
     .boolean()
     .optional()
-    .describe("Whether objects may have S3's annotations: true grants the permissions to see and copy them."),
+    .describe("Whether objects may have S3's annotations or ACLs: true grants the permissions to see them."),
   role_arn: arn('iam', `role/${NAME}`, 'arn:aws:iam::123456789012:role/NAME').optional().describe('A role to assume.'),
   external_id: z.string().min(1).optional().describe("The external id that the role's trust policy asks for."),
   secret_arn: arn(

@@ -94,6 +94,7 @@ export const completeClient = perObject((s3: S3Client): CompleteS3Client => {
     // A batch that confirms no key leaves each to a delete of its own.
     deleteObjects: async () => [],
     hasAnnotations: async () => false,
+    hasGrants: async () => false,
     capabilities: {
       get conditionalPut() {
         return honours('put');

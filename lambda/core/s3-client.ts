@@ -303,6 +303,8 @@ export interface S3Client extends ConnectionInfo {
   getBucketVersioning?(request: { bucket: string } & Cancellable): Promise<Versioning>;
   /** Absent when the store will not say. */
   hasAnnotations?(request: ObjectRef & Cancellable): Promise<boolean | undefined>;
+  /** Whether an object's ACL grants anything to others than its owner. Absent when the store will not say. */
+  hasGrants?(request: ObjectRef & Cancellable): Promise<boolean | undefined>;
   /** Whether the store's answers so far show it to be one that honours conditions on this request. */
   honoursConditions?(on: ConditionalWrite): boolean;
   close(): void;

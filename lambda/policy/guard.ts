@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type { Access, Action, KeyAccess } from '../core/access.ts';
 import type { ToolContext, Traffic } from '../core/context.ts';
 import { ignoring, quote, ToolError } from '../core/errors.ts';
@@ -181,6 +182,7 @@ export function guard(client: S3Client, call: GuardOptions): GuardedS3Client {
     },
     restoreObject: async (request) => s3.restoreObject(await permit('write', request)),
     hasAnnotations: async (request) => s3.hasAnnotations(await permit('metadata', request)),
+    hasGrants: async (request) => s3.hasGrants(await permit('metadata', request)),
     async getBucketVersioning(request) {
       checkNames({ action: 'read', bucket: request.bucket, prefix: '' });
       // A caller who may only write must also learn whether a replaced object is kept.
@@ -189,6 +191,12 @@ export function guard(client: S3Client, call: GuardOptions): GuardedS3Client {
       return s3.getBucketVersioning(bound(request));
     },
     async putPlaceholder({ bucket, key, ifMatch, copyEtag, signal: stop }) {
+      // With no copy to restore it from, an object must not be replaced where the store would then refuse the delete.
+      const neighbour = { bucket, key: `${key}.${randomUUID()}`, signal: stop };
+      if (!copyEtag && policy().allows('delete', bucket, neighbour.key))
+        await permit('delete', neighbour)
+          .then((request) => s3.deleteObject(request))
+          .catch(ignoring('NoSuchKey', 'InvalidArgument'));
       return s3.putObject(await permit('delete', { bucket, key, ifMatch, signal: stop, ...placeholderFor(copyEtag) }));
     },
     async deleteObjects(request) {

@@ -12,6 +12,7 @@ export const IAM_ACTIONS = {
       's3:GetObjectVersionAnnotation',
       's3:ListObjectAnnotations',
       's3:ListObjectVersionAnnotations',
+      's3:GetObjectAcl',
     ],
     listing: ['s3:ListBucket', 's3:ListBucketVersions'],
     bucket: ['s3:GetBucketVersioning'],
@@ -48,9 +49,12 @@ const TABLE_LOGS = { StringLike: { 's3:prefix': Object.values(TABLE_LOG_STARTS).
 /** A write keeps an object's lock only if a HEAD shows it. */
 const LOCK_ACTIONS = ['s3:GetObjectRetention', 's3:GetObjectLegalHold'];
 
+/** In a policy that is too long, one pattern stands for all that reads an object, its lock included. */
+const READING = /^s3:GetObject(?!Retention|LegalHold)/;
+
 /** Shorter forms for a session of our own role, which itself allows only the actions above. */
 const SHORT_ACTIONS: [RegExp, string][] = [
-  [/^s3:GetObject(?!Retention|LegalHold)/, 's3:GetObject*'],
+  [READING, 's3:GetObject*'],
   [/^s3:PutObject/, 's3:PutObject*'],
   [/^s3:ListObject/, 's3:ListObject*'],
   [/^s3:ListBucket/, 's3:ListBucket*'],
@@ -210,15 +214,16 @@ function mapActions(
   return merge(changed.filter(({ Action }) => Action.length > 0));
 }
 
-function withoutLogsAndLocks(statements: readonly PolicyStatement[]): PolicyStatement[] {
+function shortened(statements: readonly PolicyStatement[]): PolicyStatement[] {
   const others = statements.filter(({ Condition }) => Condition !== TABLE_LOGS);
-  return mapActions(others, (action) => (LOCK_ACTIONS.includes(action) ? undefined : action));
+  return mapActions(others, (action) => {
+    if (LOCK_ACTIONS.includes(action)) return undefined;
+    return READING.test(action) ? 's3:GetObject*' : action;
+  });
 }
 
 export function withoutDispensable(statements: readonly PolicyStatement[]): PolicyStatement[] {
-  return mapActions(withoutLogsAndLocks(statements), (action) =>
-    DISPENSABLE_ACTIONS.includes(action) ? undefined : action,
-  );
+  return mapActions(shortened(statements), (action) => (DISPENSABLE_ACTIONS.includes(action) ? undefined : action));
 }
 
 interface SessionOptions extends StatementOptions {
@@ -247,7 +252,7 @@ export function sessionPolicy(connection: ConnectionAccess, options: SessionOpti
   };
   const choices = [
     statements.length > 0 ? statements : [nothing],
-    withoutLogsAndLocks(statements),
+    shortened(statements),
     withoutDispensable(statements),
   ];
   const texts = choices.map(policyText);

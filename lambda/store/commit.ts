@@ -20,6 +20,7 @@ import {
   stampOf,
 } from './journal.ts';
 import {
+  checkNoGrants,
   dropsAnnotations,
   isInfo,
   isReadable,
@@ -220,7 +221,11 @@ export async function replaceContent(
   change?: Change,
 ): Promise<Committed> {
   const { handle } = source;
-  const [isAnnotated, tags] = await Promise.all([handle.s3.hasAnnotations(handle), handle.s3.getObjectTags(handle)]);
+  const [isAnnotated, tags] = await Promise.all([
+    handle.s3.hasAnnotations(handle),
+    handle.s3.getObjectTags(handle),
+    checkNoGrants(handle, 'new content', 'put the content with overwrite: true'),
+  ]);
   if (isAnnotated !== false) throw dropsAnnotations(handle, isAnnotated, 'new content');
   const kept = attributesOfCopy({ source, handle, attributes });
   return commit(context, { ...replacing(source), kind: 'put', body, attributes: kept, tags }, change);

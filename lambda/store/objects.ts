@@ -86,13 +86,24 @@ export function hasChanged(object: ObjectRef): ToolError {
   return new WriteConflict(message, 'Look at it again before you retry.');
 }
 
+const LET_IT_LOOK =
+  'Ask the operator to set annotations: true on this connection, so that the server can look, or false if no object has annotations or an ACL.';
+
 /** Amazon S3 keeps an object's annotations only in a copy of one request. `isCertain` is absent when it will not list them. */
 export function dropsAnnotations(object: ObjectRef, isCertain: true | undefined, route: string): ToolError {
   const message = `${describeKey(object)} ${isCertain ? 'has' : 'may have'} annotations, which ${route} would drop.`;
-  const hint = isCertain
-    ? 'Use an S3 client that copies annotations. If they can go, upload the content anew with overwrite: true.'
-    : 'Ask the operator to set annotations: true on this connection, so that the server can look, or false if no object has any.';
-  return new ToolError('Unsupported', message, hint);
+  const hint =
+    'Use an S3 client that copies annotations. If they can go, upload the content anew with overwrite: true.';
+  return new ToolError('Unsupported', message, isCertain ? hint : LET_IT_LOOK);
+}
+
+/** No write sets an ACL, so that none can publish an object. So nothing may take the place of an object that has one. */
+export async function checkNoGrants(handle: ObjectHandle, route: string, remedy: string): Promise<void> {
+  const isCertain = await handle.s3.hasGrants(handle);
+  if (isCertain === false) return;
+  const message = `${describeKey(handle)} ${isCertain ? 'has' : 'may have'} an ACL, such as public-read, which ${route} would drop.`;
+  const hint = `Use an S3 client that sets the ACL again. If it can go, ${remedy}.`;
+  throw new ToolError('Unsupported', message, isCertain ? hint : LET_IT_LOOK);
 }
 
 /**

@@ -211,6 +211,15 @@ describe('a session policy', () => {
     expect([...new Set(grown)]).toEqual([true, false, 'refused']);
   });
 
+  test('still shows locks when it has to be shortened', () => {
+    const rulesOf = (length) =>
+      Array.from({ length }, (_, at) => ({ ...reading(`reports/${at}/`), allow: [...ACTIONS] }));
+    let text = 'LegalHold';
+    for (let length = 1; text.includes('LegalHold'); length++)
+      text = sessionPolicy({ rules: rulesOf(length) }, { readOnly: false });
+    expect(permits(text, 's3:GetObjectLegalHold', `${rulesOf(1)[0].bucket}/reports/0/a`)).toBe(true);
+  });
+
   test('holds thirty prefixes, and is refused with a fix past the limit of STS', () => {
     const of = (length) =>
       sessionPolicy({ rules: Array.from({ length }, (_, index) => reading(`reports/${index}/`)) }, { readOnly: true });

@@ -113,6 +113,44 @@ describe.skipIf(!minio)('as on Amazon S3', async () => {
     expect(await data.text('kept')).toBe('A');
   });
 
+  test('an annotated object is not copied to another connection', async () => {
+    const elsewhere = between('a', 'elsewhere', { dest_connection: 'other' });
+    await proxy.during(() => fails('Unsupported', COPY, elsewhere), together(annotated, asAmazon));
+    await proxy.during(() => call(COPY, elsewhere), together(unknown, asAmazon));
+  });
+
+  const withoutAnnotations = (request, response) =>
+    listsAnnotations(request) && response.end('<ListObjectAnnotationsOutput></ListObjectAnnotationsOutput>');
+  const readsAcl = ({ url }) => /[?&]acl/.test(url);
+  const granting = (grantee) => (request, response) =>
+    readsAcl(request) &&
+    response.end(
+      `<AccessControlPolicy><Owner><ID>own</ID></Owner><AccessControlList><Grant><Grantee xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" xsi:type="CanonicalUser">${grantee}</Grantee><Permission>READ</Permission></Grant></AccessControlList></AccessControlPolicy>`,
+    );
+
+  test.each([
+    ['a public ACL', granting('<URI>http://acs.amazonaws.com/groups/global/AllUsers</URI>'), 'has an ACL'],
+    ["a partner's ACL", granting('<ID>other</ID>'), 'has an ACL'],
+    [
+      'a hidden ACL',
+      (request, response) => readsAcl(request) && answerError(response, 403, 'AccessDenied'),
+      'may have',
+    ],
+    ["only its owner's ACL", granting('<ID>own</ID>'), undefined],
+  ])('an object with %s is rewritten or moved only if that drops nothing', async (key, answer, refusal) => {
+    const { ETag } = await data.put(key, 'A');
+    for (const [tool, args] of [
+      [PUT, at(key, { content: 'B', if_match: ETag })],
+      [EDIT, at(key, { append: '!' })],
+      [UPDATE, at(key, { cache_control: 'no-store' })],
+      [MOVE, between(key, `moved/${key}`)],
+    ]) {
+      const attempt = () => (refusal ? fails('Unsupported', tool, args) : call(tool, args));
+      const { result, requests } = await proxy.during(attempt, together(answer, withoutAnnotations, asAmazon));
+      expect([result.message, requests.some(isWrite)]).toEqual([refusal && expect.stringContaining(refusal), !refusal]);
+    }
+  });
+
   test('a connection that declares no annotations edits without looking for them', async () => {
     await data.put('plain', 'A');
     const agent = openToolkit(proxy, { connections: [connect(proxy, { annotations: false })] });

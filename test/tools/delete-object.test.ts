@@ -137,3 +137,16 @@ test.skipIf(!minio)('s3_delete_object destroys no version', async () => {
   const { Versions } = await minio.sdk.listObjectVersions({ Bucket: data.name });
   expect([await data.keys(), Versions.map(({ Key }) => Key)]).toEqual([[], ['b', 'd/a']]);
 });
+
+test.skipIf(!minio)(
+  's3_delete_object with if_match leaves the object as it is where the store refuses deletes',
+  async () => {
+    const data = await minio.bucket();
+    const { ETag } = await data.put('a', 'A');
+    const proxy = await startProxy(minio);
+    const refuse = (request, response) => isDelete(request) && answerError(response, 403, 'AccessDenied');
+    const args = { bucket: data.name, key: 'a', if_match: ETag };
+    await proxy.during(() => openToolkit(proxy).fails('AccessDenied', DELETE, args), refuse).finally(proxy.close);
+    expect(await data.text('a')).toBe('A');
+  },
+);

@@ -1,6 +1,13 @@
 import type { ObjectAttributes, S3Client, StreamRequest, WriteResult } from '../../core/s3-client.ts';
 import { encryptionFor } from './attributes.ts';
-import { getObjectChecksums, getObjectTags, hasAnnotations, putObjectTags, restoreObject } from './details.ts';
+import {
+  getObjectChecksums,
+  getObjectTags,
+  hasAnnotations,
+  hasGrants,
+  putObjectTags,
+  restoreObject,
+} from './details.ts';
 import { listBuckets, listObjects } from './listing.ts';
 import { presignGetUrl, presignPutUrl } from './presign.ts';
 import { getObject, getObjectMetadata } from './reads.ts';
@@ -41,6 +48,7 @@ export function createS3Client(options: S3ClientOptions = {}): S3Client {
         options,
       ),
     hasAnnotations: (request) => hasAnnotations(store, request),
+    hasGrants: (request) => hasGrants(store, request),
     deleteObject: (request) => deleteObject(store, request),
     deleteObjects: (request) => deleteObjects(store, request),
     getBucketVersioning: async (request) => (await import('./versions.ts')).getBucketVersioning(store, request),

@@ -11,6 +11,7 @@ import { type FetchedObject, fetchSource, routeFor, SMALL_OBJECT_SIZE } from '..
 import { addressOf, type JournalEntry, stampOf } from '../../store/journal.ts';
 import {
   alreadyExists,
+  checkNoGrants,
   dropsAnnotations,
   hasChanged,
   headIfExists,
@@ -144,8 +145,10 @@ async function writeCopy(
   const prefersParts = isMove && plan.resumes && isInfo(seen) && isReadable(destination) && seen.size > 0;
   const isOneStore = source.handle.s3.connectionName === destination.s3.connectionName;
   const route = usual === 'server' && prefersParts && isOneStore ? 'parts' : usual;
-  const isAnnotated = isMove && route === 'server' && (await source.handle.s3.hasAnnotations(source.handle));
-  if (isAnnotated !== false) throw dropsAnnotations(source.handle, isAnnotated, 'a move to another connection');
+  const isAnnotated = route === 'server' && (await source.handle.s3.hasAnnotations(source.handle));
+  // A copy leaves its source as it is, so there a doubt is no reason to refuse.
+  if (isAnnotated ?? isMove)
+    throw dropsAnnotations(source.handle, isAnnotated || undefined, 'a copy to another connection');
   const handle = { ...destination, signal: source.handle.signal };
   const copy = {
     kind: 'copy',
@@ -172,6 +175,7 @@ export async function copyToDestination(plan: TransferPlan, { limits, wrapUp }: 
   try {
     if (isPlaceholder(info)) return copiedEarlier(plan, info);
     if (entry.movedFrom) entry.movedFrom.before = stampOf(info);
+    if (plan.isMove) await checkNoGrants(source.handle, 'a move', 'copy the object and then delete it');
     if (entry.kind === 'write') return { info, written: await writeCopy(plan, source, fetched), size: info.size };
     const adopted = await adopt(plan, source, limits.maxScanSize);
     entry.after = stampOf(adopted);

@@ -8,7 +8,7 @@ import type { Change } from '../../store/commit.ts';
 import { hasMetadata, isUnchanged, type Tags } from '../../store/comparison.ts';
 import { SMALL_OBJECT_SIZE } from '../../store/copy.ts';
 import { type JournalEntry, stampOf, type UpdatableAttributes } from '../../store/journal.ts';
-import { hasChanged, type ObjectHandle, replacing, WriteConflict } from '../../store/objects.ts';
+import { checkNoGrants, hasChanged, type ObjectHandle, replacing, WriteConflict } from '../../store/objects.ts';
 import { sendWrite } from '../../store/writes.ts';
 
 const MAX_ATTEMPTS = 6;
@@ -96,6 +96,7 @@ export async function planUpdate(
 ): Promise<UpdatePlan> {
   const { info, attributes, needsRewrite, needsTags, needsRestore } = await inspect(handle, update);
   if (needsRewrite && (dryRun || !needsRestore)) checkNotArchived(handle, info);
+  if (needsRewrite) await checkNoGrants(handle, 'this update', 'copy the object to another key and back');
   const isNeeded = needsRewrite || needsTags || needsRestore;
   const entry = isNeeded ? { ...(await change.plan('update', replacing({ handle, info }))), attributes } : undefined;
   return { handle, update, info, entry };
