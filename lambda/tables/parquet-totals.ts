@@ -1,13 +1,18 @@
-// A summary that pandas or SQL saved as Parquet has its totals among its rows, as it would in a CSV file.
-import { COMMA } from '../formats/bytes/ascii.ts';
-import { createFindings } from '../formats/csv/findings.ts';
-import { amountsOf, type Row } from '../formats/csv/row.ts';
-import { isTotalLabel, LABEL_WORDS } from '../formats/csv/total-signs.ts';
-import { createTotals } from '../formats/csv/totals.ts';
+// A summary that pandas or SQL saved as Parquet has its totals among its rows, as it would in a CSV file. A small file
+// is searched for them at once, and any other when a statement has met their sign (query/parquet-signs.ts).
+import { LABEL_WORDS } from '../formats/csv/total-signs.ts';
+import { MAX_WIDTH, RecordTotals } from '../formats/json/record-totals.ts';
+import { fetchChunks, storedColumnsIn } from '../formats/parquet/chunks.ts';
+import { isParquet, type ParquetPart } from '../formats/parquet/footer.ts';
 import type { TableContext } from '../formats/rows/context.ts';
-import { groupBy, type Part, scanOf } from '../formats/rows/part.ts';
+import { AMOUNT_TYPE, groupBy, type Part, scanOf } from '../formats/rows/part.ts';
 import { asRefusal, EngineError } from '../sql/pool.ts';
 import { literal } from '../sql/sql.ts';
+
+const SMALL_ROW_COUNT = 1000;
+const PAGE_ROWS = 100_000;
+/** Longer than any label. */
+const CELL_LENGTH = 64;
 
 /** For a statement that may not need a column which cannot be read. */
 async function rowsIfReadable<Values extends unknown[]>({ session }: TableContext, sql: string): Promise<Values[]> {
@@ -15,23 +20,25 @@ async function rowsIfReadable<Values extends unknown[]>({ session }: TableContex
   return rows instanceof EngineError ? [] : rows;
 }
 
-async function withoutOwnTotals(ctx: TableContext, part: Part): Promise<Part> {
-  const { key, layout } = part;
-  const texts = layout.columns.map(({ sql }) => `coalesce((${sql})::VARCHAR, '')`);
-  const found = await rowsIfReadable<string[]>(ctx, `SELECT ${texts.join()} FROM ${scanOf([part])}`);
-  if (!found.some((cells) => cells.some((cell) => cell === '' || isTotalLabel(cell)))) return part;
-  const rows = found.map((cells, index): Row => ({ line: index + 1, gap: 0, cells }));
-  const totals = createTotals<Row>(texts.length, rows.slice(0, 1));
-  for (const row of rows) totals.add(row, amountsOf(row, texts.length, COMMA), false, row);
-  const findings = createFindings(ctx, key);
-  const numbers = findings.settleTotals(totals.finish()).map(({ line }) => line - 1);
-  findings.report();
-  const where = (): string => `file_row_number NOT IN (${numbers.join()})`;
+async function withoutOwnTotals(ctx: TableContext, part: ParquetPart): Promise<Part> {
+  const { key, layout, rowCount } = part;
+  const plain = layout.columns.filter(({ type = '' }) => !/^(STRUCT|MAP|BLOB)|\]$/.test(type)).slice(0, MAX_WIDTH);
+  if (!plain.some(({ type }) => AMOUNT_TYPE.test(type ?? 'DOUBLE'))) return part;
+  const cells = plain.map(({ sql }) => `left((${sql})::VARCHAR, ${CELL_LENGTH})`).join();
+  await fetchChunks(ctx.session, ctx.context, [{ part, columns: storedColumnsIn(cells), hasFilters: false }]);
+  const totals = new RecordTotals();
+  for (let first = 0; first < rowCount; first += PAGE_ROWS) {
+    const page = `file_row_number >= ${first} AND file_row_number < ${first + PAGE_ROWS}`;
+    const sql = `SELECT to_json([${cells}])::VARCHAR FROM ${scanOf([part])} WHERE ${page}`;
+    for (const [list] of await rowsIfReadable<[string]>(ctx, sql)) totals.addList(list);
+  }
+  const numbers = totals.finish(ctx, key).map(({ line }) => line - 1);
+  const where = (): string => `file_row_number NOT IN (SELECT unnest([${numbers.join()}]))`;
   return numbers.length > 0 ? { ...part, layout: { ...layout, id: `${layout.id} ${key}`, where } } : part;
 }
 
 /** Of files that are alike, those with a word of a total's label, in one scan. */
-async function labelled(ctx: TableContext, alike: Part[]): Promise<Part[]> {
+async function labelled(ctx: TableContext, alike: ParquetPart[]): Promise<ParquetPart[]> {
   const strings = alike[0]!.layout.columns.flatMap(({ type, sql }) => (type === 'VARCHAR' ? sql : []));
   if (strings.length === 0) return [];
   const tests = strings.map((sql) => `regexp_matches(${sql}, ${literal(LABEL_WORDS)}, 'i')`);
@@ -39,11 +46,13 @@ async function labelled(ctx: TableContext, alike: Part[]): Promise<Part[]> {
   return (await rowsIfReadable<[number]>(ctx, sql)).map(([index]) => alike[index]!);
 }
 
-/** @param whole The parts to look at. All of their files have been fetched. */
-export async function withoutTotals(ctx: TableContext, parts: Part[], whole: Part[]): Promise<Part[]> {
-  const changed = new Map<Part, Part>();
-  for (const alike of groupBy(whole, ({ layout }) => layout.id))
-    for (const part of alike.length > 1 ? await labelled(ctx, alike) : alike)
-      changed.set(part, await withoutOwnTotals(ctx, part));
-  return parts.map((part) => changed.get(part) ?? part);
+/** @param withSigns The keys of files that are searched whatever their size. */
+export async function withoutTotals(ctx: TableContext, parts: Part[], withSigns: ReadonlySet<string>): Promise<Part[]> {
+  const read = parts.filter(isParquet).filter(({ rowRanges }) => !rowRanges);
+  const small = read.filter(({ copy, rowCount }) => !copy.source && rowCount <= SMALL_ROW_COUNT);
+  const searched = new Set(read.filter(({ key }) => withSigns.has(key)));
+  for (const alike of groupBy(small, ({ layout }) => layout.id))
+    for (const part of alike.length > 1 ? await labelled(ctx, alike) : alike) searched.add(part);
+  for (const part of read) part.copy.mayHaveTotals = !searched.has(part);
+  return Array.fromAsync(parts, (part) => (isParquet(part) && searched.has(part) ? withoutOwnTotals(ctx, part) : part));
 }

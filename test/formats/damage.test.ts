@@ -4,6 +4,7 @@ import { constants, gzipSync, zstdCompressSync } from 'node:zlib';
 import * as fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
 import { zipFile } from '../../cli/samples/files/archives.ts';
+import { openLake, parquet } from '../query/lake.ts';
 import { avroFile } from '../support/writers/avro.ts';
 import { arrowFile, sqliteFile } from '../tables/logs/databases.ts';
 import { numbered, openReader } from './reader.ts';
@@ -11,6 +12,7 @@ import { written } from './samples.ts';
 
 const { stored, close } = await openReader();
 afterAll(close);
+const lake = await openLake();
 
 const pandasFile = (name) => readFileSync(new URL(`../query/pandas/${name}.parquet`, import.meta.url));
 const LOG = Buffer.from(numbered(1, 300));
@@ -116,6 +118,14 @@ describe('joined files', () => {
     await expect((await stored('joined', Buffer.concat([bytes, bytes]))).query(COUNT)).rejects.toThrow('CorruptObject');
   });
 
+  test('of Parquet are an error where the first is small, and in a table of many', async () => {
+    const rows = (count) => parquet(`SELECT md5(i::text) AS k, i % 7 AS n FROM range(${count}) t(i)`);
+    const [small, large] = [await rows(3), await rows(50_000)];
+    await lake.data.putAll({ 't/a.parquet': large, 't/b.parquet': Buffer.concat([small, large]) });
+    for (const place of [{ key: 't/b.parquet' }, { prefix: 't/' }])
+      expect((await lake.fails('CorruptObject', { ...place, ...COUNT })).message).toContain('were joined');
+  });
+
   test('of PDF are an error', async () => {
     await (await stored('joined', Buffer.concat([written('order.pdf'), written('layouts.pdf')]))).fails(
       'CorruptObject',
@@ -146,5 +156,7 @@ describe('text in records', () => {
     expect((await object.read({ member: 't' })).hint).toContain('legacy');
     expect((await object.search('café')).skipped).toHaveLength(1);
     await (await stored('legacy.avro', avroFile('string', [Buffer.from('café', 'latin1')]))).fails('CorruptObject');
+    const arrow = Buffer.from(arrowFile('stream.arrows').toString('latin1').replace('oolong', 'ool\xf6ng'), 'latin1');
+    expect((await (await stored('legacy.arrows', arrow)).fails('CorruptObject')).message).toContain('not UTF-8');
   });
 });

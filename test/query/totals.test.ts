@@ -1,9 +1,11 @@
 // Rows that sum up others, where they do not simply follow them in a CSV file.
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
+import { avroFile, record } from '../support/writers/avro.ts';
+import { sqliteFile } from '../tables/logs/databases.ts';
 import { openOutcomes } from './delimited-outcomes.ts';
-import { parquet } from './lake.ts';
+import { parquet, reference } from './lake.ts';
 
-const { data, outcome, outcomeOf } = await openOutcomes();
+const { data, agent, outcome, outcomeOf } = await openOutcomes();
 const BOTH = { sql: 'SELECT count(*), sum(n) FROM data' };
 const DETAILS = 'type,account,n\nD,1001,100\nD,1002,250\nD,1003,75\n';
 
@@ -19,6 +21,7 @@ test.each([
   ['name,n\nAnn,7\nBob,9\nCy,5\nDee,3\n', '4|24'],
   ['day,id,note,n\nMo,1,x,7\nTu,2,y,9\nWe,3,,5\n', '3|21'],
   ['id,name,n\n1,a,7\n2,b,9\n3,c,5\n4,,8\n', '4|29'],
+  [`n\n${Array.from({ length: 20 }, (_, at) => `${at * 123_456_789_012}\n`).join('')}`, '20|23456789912280'],
   ['k,n\na,13\nb,29\nc,42\nd,57\nmean,35.25\nmax,57\n', ['5|198', '4|141']],
 ])('the end of file %# is a trailer or data', async (text, expected) => {
   expect(await outcome(text, BOTH)).toEqual(expected);
@@ -35,13 +38,20 @@ const lines = (rows) =>
   records(rows)
     .map((record) => `${JSON.stringify(record)}\n`)
     .join('');
+const values = (rows) =>
+  `VALUES ${rows.map((row) => `(${JSON.stringify(row).slice(1, -1).replaceAll('"', "'")})`).join()}`;
 const WRITERS = {
   csv: (rows) => `region,item,n\n${rows.map((row) => `${row.join()}\n`).join('')}`,
   jsonl: lines,
   json: (rows) => JSON.stringify(records(rows), null, 2),
-  parquet: (rows) =>
-    parquet(
-      `FROM (VALUES ${rows.map((row) => `(${JSON.stringify(row).slice(1, -1).replaceAll('"', "'")})`).join()}) AS t(region, item, n)`,
+  parquet: (rows) => parquet(`FROM (${values(rows)}) AS t(region, item, n)`),
+  sqlite: (rows) => sqliteFile(`CREATE TABLE t (region, item, n); INSERT INTO t ${values(rows)}`),
+  xml: (rows) =>
+    `<rows>${rows.map(([region, item, n]) => `<row region="${region ?? ''}" item="${item ?? ''}" n="${n}"/>`).join('')}</rows>`,
+  avro: (rows) =>
+    avroFile(
+      record('row', { region: 'string', item: ['null', 'string'], n: 'long' }),
+      records(rows.map(([region, ...rest]) => [region ?? '', ...rest])),
     ),
 };
 
@@ -57,17 +67,67 @@ test.each(Object.keys(WRITERS))('totals are found alike in %s', async (ending) =
   expect(await of([['S', null, 98], ...ROWS, [null, null, 140], ['N', null, 42]])).toEqual(['7|420', '4|140']);
 });
 
-test('a total far down in JSON Lines is left out or asked about', async () => {
+test('a total far down in JSON Lines is left out, or without a label asked about', async () => {
   const many = (count) => lines(Array.from({ length: count }, () => ['N', 'a', 7]));
   const total = (n) => lines([['Total', null, n]]);
   expect(await outcome(many(10_000) + total(70_000), BOTH, 'a.jsonl')).toBe('10000|70000');
-  expect(await outcome(many(100_000) + total(700_000), BOTH, 'a.jsonl')).toEqual(['100001|1400000', '100000|700000']);
+  expect(await outcome(many(100_000) + total(700_000), BOTH, 'a.jsonl')).toBe('100000|700000');
+  const world = lines([['World', 'a', 700_000]]);
+  expect(await outcome(many(100_000) + world, BOTH, 'a.jsonl')).toEqual(['100001|1400000', '100000|700000']);
   const pages = (many(50_000) + lines([['N', 'Subtotal', 350_000]])).repeat(2);
   expect(await outcome(pages, BOTH, 'a.jsonl')).toBe('100000|700000');
   const late = many(90_000) + lines([['N', 'Subtotal', 630_000]]) + many(9);
-  expect(await outcome(late, BOTH, 'a.jsonl')).toEqual(['90010|1260063', '90009|630063']);
+  expect(await outcome(late, BOTH, 'a.jsonl')).toBe('90009|630063');
   const firm = many(90_000) + lines([['N', 'Total Energies', 5]]);
   expect(await outcome(firm, BOTH, 'a.jsonl')).toBe('90001|630005');
+});
+
+test('a total without a label is asked about in one of several JSON files, and chance sums in many are not', async () => {
+  const rows = [...ROWS, ['S', 'c', 211], ['N', 'c', 96]];
+  await data.putAll({ 'two/a.jsonl': lines(ROWS), 'two/b.jsonl': lines([...rows.toReversed(), ['World', 'a', 447]]) });
+  expect(await outcomeOf({ prefix: 'two/', ...BOTH })).toEqual(['11|1034', '10|587']);
+  const chance = (at) => [at + 103, 58, at === 7 ? at + 161 : 33].map((n) => [`N${at}`, 'a', n]);
+  await data.putAll(Object.fromEntries(Array.from({ length: 90 }, (_, at) => [`many/${at}.jsonl`, lines(chance(at))])));
+  expect(await outcomeOf({ prefix: 'many/', sql: 'SELECT count(*) FROM data' })).toBe('270');
+});
+
+describe('a large Parquet file', () => {
+  const SALES =
+    "(SELECT i, 'r' || i // 400 AS region, md5(i::text) AS item, i * 7919 % 997 + 1 AS n FROM range(8000) t(i))";
+  const below = (more) => `SELECT region, item, n::BIGINT AS n FROM (FROM ${SALES} UNION ALL ${more}) ORDER BY i`;
+  const total = (region, item) => below(`SELECT 8000, ${region}, ${item}, sum(n) FROM ${SALES}`);
+  const FILES = {
+    'a total': total("'All'", 'NULL'),
+    subtotals: below(`SELECT max(i) + 0.5, region, 'Subtotal', sum(n) FROM ${SALES} GROUP BY region`),
+  };
+  const GROUPS = ', ROW_GROUP_SIZE 2048';
+  const right = async (select, rest = '') => (await reference(`SELECT ${select} FROM ${SALES} ${rest}`))[0].join('|');
+  const of = async (rows, sql, options) => outcome(await parquet(rows, options), { sql }, 'a.parquet');
+
+  test.each(Object.keys(FILES))('is without %s', async (name) => {
+    for (const select of ['sum(n)', 'count(*)', 'max(n), count(item)'])
+      expect(await of(FILES[name], `SELECT ${select} FROM data`)).toBe(await right(select));
+  });
+
+  test('is without its total where a filter skips row groups', async () => {
+    const sql = 'SELECT count(*) FROM data WHERE n > 1000';
+    expect(await of(FILES['a total'], sql, GROUPS)).toBe('0');
+  });
+
+  test.each([
+    ['a rollup', `SELECT region, item, sum(n)::BIGINT AS n FROM ${SALES} GROUP BY ROLLUP (region, item)`, 3],
+    ['a total without a label', total("'World'", "'x'"), 2],
+  ])('with %s is a question', async (_, rows, times) => {
+    const sum = await right('sum(n)');
+    expect(await of(rows, 'SELECT sum(n) FROM data')).toEqual([String(times * sum), sum]);
+  });
+
+  test('is saved without its total', async () => {
+    await data.put('large.parquet', await parquet(FILES['a total']));
+    const save = { bucket: data.name, key: 'large.parquet', dest_bucket: data.name, dest_key: 'large.csv' };
+    await agent.call('s3_save_query', { ...save, sql: 'SELECT sum(n) AS n FROM data' });
+    expect(await data.text('large.csv')).toBe(`n\n${await right('sum(n)')}\n`);
+  });
 });
 
 test('each of several Parquet files is without its own total', async () => {

@@ -1,6 +1,7 @@
 // Arrow's IPC file and stream formats. Feather 2 is the first of them.
+import { isUtf8 } from 'node:buffer';
 import { zstdDecompressSync } from 'node:zlib';
-import { CompressionType, setCompressionCodec, type Table, tableFromIPC } from '@uwdata/flechette';
+import { CompressionType, setCompressionCodec, type Table, tableFromIPC, Type } from '@uwdata/flechette';
 import { MB } from '../../core/limits.ts';
 import { reserveMemory } from '../../core/memory.ts';
 import { BLOB, copyBatches, type MappedColumn, type Mapping, mapping } from '../avro/mappings.ts';
@@ -40,6 +41,30 @@ function decodeZstd(bytes: Buffer, size: number): Uint8Array {
   if (plain.length !== size) throw new Error('a zstd frame is too short');
   // Typed arrays need aligned memory.
   return new Uint8Array(plain);
+}
+
+/** The library's batch of values, as far as it holds text. */
+interface Batch {
+  type: { typeId: number };
+  length: number;
+  values: Uint8Array;
+  offsets: ArrayLike<number | bigint>;
+  children?: Batch[];
+  dictionary?: { data: Batch[] };
+  at(index: number): unknown;
+  view?(index: number): Uint8Array;
+}
+
+/** The library puts U+FFFD in place of bytes that are not UTF-8. */
+function hasValidText(batch: Batch): boolean {
+  const { type, length, values, offsets, children = [], dictionary } = batch;
+  const isText = ([Type.Utf8, Type.LargeUtf8, Type.Utf8View] as number[]).includes(type.typeId);
+  if (!isText) return [...children, ...(dictionary?.data ?? [])].every(hasValidText);
+  if (!batch.view && isUtf8(values)) return true;
+  const bytesOf = (row: number): Uint8Array =>
+    batch.view?.(row) ?? values.subarray(Number(offsets[row]), Number(offsets[row + 1]));
+  for (let row = 0; row < length; row++) if (batch.at(row) !== null && !isUtf8(bytesOf(row))) return false;
+  return true;
 }
 
 /** Adds up the sizes that the compressed buffers declare. Zeros that are never written take no memory. */
@@ -106,6 +131,8 @@ async function openArrow(source: ByteSource, blob: Mapping): Promise<ArrowFile> 
     const streams = streamsIn(source, bytes);
     await reserveMemory(source, bytes.length + unpackedSize(source, streams));
     const { schema, children, numRows } = parse(streams, decodeLz4, decodeZstd);
+    if (!children.every(({ data }) => (data as unknown as Batch[]).every(hasValidText)))
+      throw new Error('a string is not UTF-8');
     const columns = schema.fields.map((field, index): MappedColumn<number> => {
       const { type, write } = columnMapping(field, children[index]!, blob);
       return {

@@ -1,8 +1,9 @@
 // Typed values as JSON that DuckDB casts back to their types. Avro and Arrow are both copied this way.
 import { ToolError } from '../../core/errors.ts';
 import { fold, identifier } from '../../sql/sql.ts';
+import { MAX_WIDTH, totalsFor } from '../json/record-totals.ts';
 import { isWanted, type TableContext } from '../rows/context.ts';
-import type { Column } from '../rows/part.ts';
+import { AMOUNT_TYPE, type Column } from '../rows/part.ts';
 import { type Input, MAX_COLUMNS } from '../rows/reader.ts';
 import { memberOf, RowWriter, type TypedCopy } from '../rows/row-files.ts';
 import type { AvroValue } from './values.ts';
@@ -61,6 +62,8 @@ export async function copyBatches<Row>(
   }
   const writer = new RowWriter(ctx, input);
   const kept = columns.flatMap(({ name, write }, at) => (isWanted(ctx, name) ? { write, start: memberOf(at) } : []));
+  const plain = columns.filter(({ type }) => type === 'VARCHAR' || AMOUNT_TYPE.test(type)).slice(0, MAX_WIDTH);
+  if (plain.some(({ type }) => type !== 'VARCHAR')) writer.totals = totalsFor(ctx);
   let size = 0;
   let isCut = false;
   for await (const records of batches) {
@@ -69,9 +72,11 @@ export async function copyBatches<Row>(
     for (const record of records) {
       const row = kept.map(({ write, start }) => start + write(record)).join('');
       size += row.length + 1;
+      const start = writer.size();
       writer.addRow(row);
+      writer.totals?.addList(`[${plain.map(({ write }) => write(record)).join()}]`, start, writer.size());
     }
     await writer.drain();
   }
-  return { rows: await writer.finish(), columns: columns.map(({ name, type }) => ({ name, type })), isCut };
+  return { rows: await writer.finish(!isCut), columns: columns.map(({ name, type }) => ({ name, type })), isCut };
 }

@@ -6,7 +6,8 @@ interface Leads<Item> {
   /** Takes rows up to one that would head a group, and so must come with its item. Gives how many it took. */
   addMembers(rows: Float64Array, count: number): number;
   add(amounts: Float64Array, item: Item, isLabelled: boolean): void;
-  finish(): { rows: Item[]; isCertain: boolean };
+  /** @param unlikely The odds against chance that are enough for a doubt. */
+  finish(unlikely: number): { rows: Item[]; isCertain: boolean };
 }
 
 /** Totals that stand above their rows, as in a pivot table. They count only if their groups make up the whole table. */
@@ -56,10 +57,10 @@ export function createLeads<Item>(width: number): Leads<Item> {
       if (open) addMembers(amounts, 1);
       else if (isAmount(amount)) open = { item, amount: amount!, rest: amount!, count: 0, isLabelled };
     },
-    finish() {
+    finish(unlikely) {
       const isGrandTotal = open?.isLabelled && open.count === 0 && Math.abs(sum / open.amount - 1) < ROUNDING;
       if (isGrandTotal) return { rows: [...closed, open!.item], isCertain: false };
-      return { rows: !open && odds > UNLIKELY ? closed : [], isCertain: closed.length === 1 && isLabelledGroup };
+      return { rows: !open && odds > unlikely ? closed : [], isCertain: closed.length === 1 && isLabelledGroup };
     },
   };
 }

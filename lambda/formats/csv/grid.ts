@@ -177,7 +177,7 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
     if (isWhole || hasEnded) addLastTexts();
     // A file whose columns a manifest names, such as an inventory, has only records.
     if (!source.columnNames) {
-      const found = totals.finish();
+      const found = totals.finish(ctx);
       for (const stored of findings.settleTotals(isWhole || hasEnded ? found : { ...found, doubtful: [] }))
         spool.erase(stored);
     }

@@ -1,6 +1,7 @@
 // Which rows are totals? Arithmetic tells: running sums are kept from the first row to the last, and a row is compared
 // with the sums since each earlier total. A label makes such a row certain. Without one it is a doubt, if chance is an
 // unlikely cause. A label alone decides nothing, since Total is also a firm.
+import type { TableContext } from '../rows/context.ts';
 import { ColumnSums, type Match } from './column-sums.ts';
 import { createLeads, isRollup, isTrailer, standsOut } from './distant-totals.ts';
 import { EMPTY, isFigure, type Row } from './row.ts';
@@ -21,6 +22,7 @@ import {
 /** A labelled row that is this close to the sum may be a total that is out of date. */
 const NEAR = 0.02;
 const SUMMARY_ROWS = 8;
+const FEW_FILES = 20;
 /** More rows than this without a key are data with gaps. */
 const MAX_KEYLESS = 1000;
 /** A word that this many rows have without adding up is data. */
@@ -55,7 +57,7 @@ export interface Totals<Handle> {
   add(row: Row, amounts: Float64Array, isSetOff: boolean, handle: Handle): void;
   /** Whether the last row was a total. */
   isAfterTotal(): boolean;
-  finish(): FoundTotals<Handle>;
+  finish(table: TableContext): FoundTotals<Handle>;
 }
 
 /** @param sample The first rows, which are added as the others are. */
@@ -179,7 +181,9 @@ export function createTotals<Handle>(width: number, sample: Row[]): Totals<Handl
     }
   }
 
-  function finish(): FoundTotals<Handle> {
+  function finish({ fileCount = 1, options }: TableContext): FoundTotals<Handle> {
+    // Among many files, some add up by chance. Once the caller knows of totals, each file is judged alone.
+    const unlikely = UNLIKELY * (options.totals ? 1 : Math.max(1, fileCount / FEW_FILES));
     const others = sample.filter((row) => row !== latest?.row);
     const isMarked = (one: Suspect<Handle>): boolean =>
       one.isSetOff || columns.hasLoneGap(one.amounts) || (one === latest?.suspect && standsOut(latest.row, others));
@@ -194,7 +198,7 @@ export function createTotals<Handle>(width: number, sample: Row[]): Totals<Handl
       rollup.map(({ amounts }) => amounts),
       allSums,
     );
-    const doubtful = new Set(isWhole ? rollup : odds > UNLIKELY * 10 ** rowsAfter ? unlabelled : []);
+    const doubtful = new Set(isWhole ? rollup : odds > unlikely * 10 ** rowsAfter ? unlabelled : []);
     if (lastSum?.position === columns.rowCount) certain.add(lastSum);
     for (const one of suspects) {
       if (
@@ -207,7 +211,7 @@ export function createTotals<Handle>(width: number, sample: Row[]): Totals<Handl
     for (const [column, one] of peaks) {
       const amount = one.amounts[column]!;
       const count = counts[column]!;
-      const isUnlikely = one.state === 'labelled' ? count > 1 : oddsOf(amount, count - 1) > UNLIKELY * count;
+      const isUnlikely = one.state === 'labelled' ? count > 1 : oddsOf(amount, count - 1) > unlikely * count;
       if (isUnlikely && Math.abs((sums[column]! + held[column]!) / amount - 2) < 1e-9) doubtful.add(one);
     }
     for (const { row, suspect } of trailing?.rows ?? []) {
@@ -221,7 +225,7 @@ export function createTotals<Handle>(width: number, sample: Row[]): Totals<Handl
       const count = columns.rowCount + suspects.length - 1;
       if (isTrailer(latest.row, amounts, { count, sums: before, sample: others })) doubtful.add(latest.suspect);
     }
-    const above = leads.finish();
+    const above = leads.finish(unlikely);
     for (const one of above.rows) (above.isCertain && one.isBare ? certain : doubtful).add(one);
     const handles = (some: Set<Suspect<Handle>>): Handle[] => [...some].map(({ handle }) => handle);
     return { totals: handles(certain), doubtful: handles(doubtful.difference(certain)) };

@@ -5,7 +5,7 @@ import type { TableReader } from '../rows/reader.ts';
 import { recordParts, type ShapedCopy } from './columns.ts';
 import { envelopeDoubt, rowPathsIn } from './envelope.ts';
 import { listHeading } from './list-rows.ts';
-import { RecordTotals } from './record-totals.ts';
+import { totalsFor } from './record-totals.ts';
 import { RecordWriter } from './record-writer.ts';
 import { copyRecords, type RecordReader, type RecordsCopy } from './records.ts';
 import { skipValue } from './syntax.ts';
@@ -28,7 +28,7 @@ export const json: TableReader<JsonCopy> = {
     const { member } = ctx.options;
     const writer = new RecordWriter(ctx, input);
     // A file whose columns are named for it has only records.
-    if (!ctx.options.as_written && !input.columnNames) writer.totals = new RecordTotals(ctx.options.totals === 'skip');
+    if (!input.columnNames) writer.totals = totalsFor(ctx);
     let onlyObject: [bytes: Buffer, start: number] | undefined;
     let headingLeft: number | undefined;
     const read: RecordReader = (bytes, start, keyStart) => {

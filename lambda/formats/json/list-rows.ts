@@ -3,18 +3,8 @@ import { CLOSE_BRACKET, OPEN_BRACKET, QUOTE } from '../bytes/ascii.ts';
 import { findHeading, type Heading, isSampleFull } from '../csv/header.ts';
 import type { Row } from '../csv/row.ts';
 import type { TableContext } from '../rows/context.ts';
-import { cellsOf, type RecordMember } from './record-totals.ts';
+import { cellsOf, itemsOf, type RecordMember } from './record-totals.ts';
 import { Malformed, skipComma, skipSpace, skipValue } from './syntax.ts';
-
-export function itemsOf(bytes: Buffer, list: number): RecordMember[] {
-  const items: RecordMember[] = [];
-  for (let start = skipSpace(bytes, list + 1); bytes[start] !== CLOSE_BRACKET; ) {
-    const end = skipValue(bytes, start);
-    items.push({ column: items.length, start, end });
-    start = skipComma(bytes, end, CLOSE_BRACKET);
-  }
-  return items;
-}
 
 /** The lists that follow each other from here, as far as they have arrived. */
 function firstRows(bytes: Buffer, start: number, headerRow: number | undefined): Row[] {

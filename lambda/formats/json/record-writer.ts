@@ -16,9 +16,8 @@ import {
 } from '../bytes/ascii.ts';
 import { isWanted } from '../rows/context.ts';
 import { MAX_COLUMNS } from '../rows/reader.ts';
-import { type Rows, RowWriter } from '../rows/row-files.ts';
-import { itemsOf } from './list-rows.ts';
-import type { RecordTotals } from './record-totals.ts';
+import { RowWriter } from '../rows/row-files.ts';
+import { itemsOf } from './record-totals.ts';
 import {
   ARRAY,
   CLASH,
@@ -115,8 +114,6 @@ export class RecordWriter extends RowWriter {
   private readonly columns = new Map<string, RecordField>();
   private objectCount = 0;
   private nestedKeyCount = 0;
-  /** Set by a reader whose records may include totals. */
-  totals: RecordTotals | undefined;
   /** Set where records are lists under a header: the keys of their items. */
   itemNames: string[] | undefined;
 
@@ -273,12 +270,6 @@ export class RecordWriter extends RowWriter {
   /** Makes columns of keys that perhaps no record has. */
   declare(keys: string[]): void {
     for (const key of keys) this.addColumn(this.member(key, 0, 0));
-  }
-
-  override async finish(isWhole = true): Promise<Rows> {
-    for (const { start, end } of this.totals?.finish(this.ctx, this.object, isWhole) ?? [])
-      await this.erase(start, end);
-    return super.finish();
   }
 
   packedShape(): string {

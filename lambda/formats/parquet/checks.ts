@@ -1,44 +1,26 @@
 // Damage that DuckDB would read as content: it verifies no page's checksum, and knows a file only by its last footer.
 import { crc32 } from 'node:zlib';
 import { MB } from '../../core/limits.ts';
-import type { Session, TempFile } from '../../sql/session.ts';
-import { literal } from '../../sql/sql.ts';
+import type { TempFile } from '../../sql/session.ts';
 import { Cursor } from '../avro/values.ts';
 import { ByteReader } from '../bytes/byte-reader.ts';
 import { asDamage, damaged } from '../bytes/failures.ts';
 import type { Range } from '../rows/part.ts';
 import type { ParquetCopy } from './copy.ts';
+import { readStruct } from './thrift.ts';
 
 /** In Thrift's compact form: the first three numbers of a page header, and the start of the fourth, its checksum. */
 const CHECKSUM_FIELD = /^(?:\x15[\x80-\xff]{0,4}[\0-\x7f]){3}\x15/; // oxlint-disable-line no-control-regex
 const CHECKSUM_FIELD_END = 19;
 const FIELDS = { storedSize: 3, checksum: 4 };
-const TYPES = { false: 2, binary: 8, struct: 12 };
 const MAX_HEADER_SIZE = MB;
 const READ_SIZE = 8 * MB;
-/** Page indexes, whose size DuckDB does not tell, take no more than this many bytes and this share of a usual file. */
-const INDEXES = { size: MB, share: 0.1 };
+/** No Parquet file is smaller, while some writers leave about this many bytes that their footer does not name. */
+const MIN_FILE_SIZE = 128;
 
 /** A writer gives every page a checksum, or none. */
 export function hasChecksum(page: Buffer): boolean {
   return CHECKSUM_FIELD.test(page.toString('latin1', 0, CHECKSUM_FIELD_END));
-}
-
-/** The numbers of a page header or of a struct in it, by field. Thrift writes numbers as Avro does, but a length has no sign. */
-function readNumbers(cursor: Cursor): number[] {
-  const numbers: number[] = [];
-  for (let field = 0; ; ) {
-    const tag = cursor.bytes(1)[0]!;
-    if (tag === 0) return numbers;
-    const type = tag & 15;
-    field = tag > 15 ? field + (tag >> 4) : cursor.int();
-    if (type === TYPES.struct) readNumbers(cursor);
-    else if (type > TYPES.false) {
-      const number = cursor.int();
-      if (type === TYPES.binary) cursor.advance(number < 0 ? -2 * number - 1 : 2 * number);
-      else numbers[field] = number;
-    }
-  }
 }
 
 async function* bytesIn(file: TempFile, [start, end]: Range): AsyncGenerator<Buffer> {
@@ -54,7 +36,7 @@ export async function checkPages(copy: ParquetCopy, chunks: Range[]): Promise<vo
       await using input = new ByteReader(bytesIn(copy.file, [start, Math.min(end, copy.size)]));
       while ((await input.peek()).length > 0) {
         const cursor = new Cursor(await input.peek(MAX_HEADER_SIZE));
-        const header = readNumbers(cursor);
+        const header = readStruct(cursor) as number[];
         input.drop(cursor.at);
         const page = await input.take(header[FIELDS.storedSize] ?? 0);
         const stated = header[FIELDS.checksum];
@@ -67,15 +49,22 @@ export async function checkPages(copy: ParquetCopy, chunks: Range[]): Promise<vo
   }
 }
 
+/** Where the last thing ends that a footer names. The numbers are those of the fields in parquet.thrift. */
+function endOfContent(footer: Buffer): number {
+  const [{ 1: chunks = [] } = []] = readStruct(new Cursor(footer), true)[4] as unknown[][][][];
+  return chunks.reduce((last, chunk) => {
+    const { 4: offsetsAt = 0, 5: offsetsSize = 0, 6: indexAt = 0, 7: indexSize = 0 } = chunk as number[];
+    const { 7: size = 0, 9: dataAt = 0, 11: dictionaryAt, 14: bloomAt = 0, 15: bloomSize = 0 } = chunk[3] as number[];
+    const pagesEnd = (dictionaryAt || dataAt) + size;
+    return Math.max(last, pagesEnd, offsetsAt + offsetsSize, indexAt + indexSize, bloomAt + bloomSize);
+  }, 0);
+}
+
 /** Where files were joined, as by `hadoop fs -getmerge`, the footer accounts for only the last, and so many bytes are over. */
-export async function checkNotJoined(session: Session, copy: ParquetCopy): Promise<void> {
-  const [[footerSize, dataEnd] = [0, 0]] = await session.rows<[number, number]>(
-    `SELECT (SELECT footer_size FROM parquet_file_metadata(${literal(copy.file.name)})), coalesce(max(greatest(
-       least(nullif(dictionary_page_offset, 0), nullif(data_page_offset, 0)) + total_compressed_size,
-       bloom_filter_offset + bloom_filter_length)), 0) FROM parquet_metadata(${literal(copy.file.name)})`,
-  );
-  const over = copy.size - footerSize - dataEnd;
-  if (over <= INDEXES.share * copy.size) return;
-  const seam = await (copy.source ?? copy.file).read(Math.max(0, over - INDEXES.size), over);
+export async function checkNotJoined(copy: ParquetCopy, footerSize: number): Promise<void> {
+  const footerAt = copy.size - footerSize - 8;
+  const over = footerAt - endOfContent(await copy.file.read(footerAt, copy.size));
+  if (over < MIN_FILE_SIZE) return;
+  const seam = await (copy.source ?? copy.file).read(Math.max(0, over - MB), over + 4);
   if (seam.includes('PAR1PAR1')) throw damaged(copy, 'several Parquet files were joined into one');
 }

@@ -28,6 +28,8 @@ export interface ParquetCopy extends Copy {
   hasChecksums?: boolean;
   /** The offsets of the column chunks whose checksums match. */
   checked: Set<number>;
+  /** It may hold totals, which have not been looked for. */
+  mayHaveTotals?: boolean;
   /** As first read, before the footer was changed for wide decimals. */
   schema?: SchemaNode[];
 }

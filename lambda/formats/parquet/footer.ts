@@ -1,10 +1,12 @@
 // What DuckDB finds in the footers of Parquet files: their columns, and how to scan them.
 import { hash } from 'node:crypto';
+import { mapAll } from '../../core/concurrency.ts';
 import type { ToolError } from '../../core/errors.ts';
 import { EngineError } from '../../sql/pool.ts';
 import type { Session } from '../../sql/session.ts';
 import { list, literal } from '../../sql/sql.ts';
 import { damaged, encrypted, unsupported } from '../bytes/failures.ts';
+import { PARALLEL_REQUESTS } from '../rows/fetching.ts';
 import type { Layout, Part, StoredColumn } from '../rows/part.ts';
 import { checkNotJoined } from './checks.ts';
 import { checkWholeCopies } from './chunks.ts';
@@ -87,8 +89,8 @@ async function readFooters(session: Session, copies: ParquetCopy[]): Promise<Par
       `SELECT file_name, {childCount: num_children, name: name, id: field_id, type: duckdb_type, precision: precision,
        scale: scale, convertedType: converted_type, repetition: repetition_type} FROM parquet_schema(${files})`,
     ),
-    session.rows<[string, number, string | null]>(
-      `SELECT file_name, num_rows, created_by FROM parquet_file_metadata(${files})`,
+    session.rows<[string, number, string | null, number]>(
+      `SELECT file_name, num_rows, created_by, footer_size FROM parquet_file_metadata(${files})`,
     ),
     session.rows<[string, string, string]>(
       `SELECT file_name, key::VARCHAR, try(decode(value)) FROM parquet_kv_metadata(${files})
@@ -98,8 +100,8 @@ async function readFooters(session: Session, copies: ParquetCopy[]): Promise<Par
   const nodesByFile = Map.groupBy(nodes, ([file]) => file);
   const factsByFile = new Map(facts.map((row) => [row[0], row]));
   const entriesByFile = Map.groupBy(entries, ([file]) => file);
-  // For a table of many files, this would parse every footer once more.
-  if (copies.length === 1) await checkNotJoined(session, copies[0]!);
+  const unchecked = copies.filter(({ schema }) => !schema);
+  await mapAll(unchecked, PARALLEL_REQUESTS, (copy) => checkNotJoined(copy, factsByFile.get(copy.file.name)![3]));
   const layouts = new Map<string, Layout>();
   const parts: ParquetPart[] = [];
   for (const copy of copies) {

@@ -13,6 +13,8 @@ export interface TableContext {
   context: RunContext;
   options: TableOptions;
   notes: Notes;
+  /** How many files of the table are read. @default 1 */
+  fileCount?: number;
   /** Add to it what the files do not settle. */
   doubts: TableDoubt[];
   /** The folded names of the columns whose values are needed. The others only have to exist. @default all */

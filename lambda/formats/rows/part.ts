@@ -6,6 +6,9 @@ export interface Column {
   type: string;
 }
 
+/** The stored types whose values can be added up. */
+export const AMOUNT_TYPE = /^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(\d+, ?\d+\))$/;
+
 export function scaleOf(type: string): number | undefined {
   const scale = /^DECIMAL\(\d+, ?(\d+)\)$/.exec(type)?.[1];
   return scale === undefined ? undefined : Number(scale);

@@ -5,6 +5,7 @@ import { KB, MB } from '../../core/limits.ts';
 import type { Session, TempFile } from '../../sql/session.ts';
 import { list, literal } from '../../sql/sql.ts';
 import { CLOSE_BRACE, LF, SPACE } from '../bytes/ascii.ts';
+import type { RecordTotals } from '../json/record-totals.ts';
 import { isWanted, type TableContext } from './context.ts';
 import { counted } from './notes.ts';
 import { parseOnce } from './parse-once.ts';
@@ -19,7 +20,7 @@ const MIN_LINE_LIMIT = 16 * MB;
 /** Up to here, a loop copies bytes faster than a call does. */
 const SHORT_COPY = 64;
 
-export type RowSource = Pick<Input, 'key' | 'label' | 'isRuledOut' | 'isOneOfMany'>;
+export type RowSource = Pick<Input, 'key' | 'label' | 'isRuledOut'>;
 
 /** One object's rows: in a file, or held until `rowParts` puts them in one. */
 export interface Rows {
@@ -45,10 +46,12 @@ export interface TypedCopy extends RowsCopy {
   columns: FixedColumn[];
 }
 
-const totals = new WeakMap<Session, { slots: number; heldSize: number }>();
+const usage = new WeakMap<Session, { slots: number; heldSize: number }>();
 
 export class RowWriter {
   count = 0;
+  /** Set by a reader whose records may include totals. */
+  totals: RecordTotals | undefined;
   protected readonly ctx: TableContext;
   protected length = 0;
   private bytes = Buffer.allocUnsafe(2 * KB);
@@ -62,10 +65,10 @@ export class RowWriter {
   private readonly opening: Buffer;
 
   constructor(ctx: TableContext, object: RowSource) {
-    if (!totals.has(ctx.session)) totals.set(ctx.session, { slots: 0, heldSize: 0 });
+    if (!usage.has(ctx.session)) usage.set(ctx.session, { slots: 0, heldSize: 0 });
     this.ctx = ctx;
     this.object = object;
-    this.slot = totals.get(ctx.session)!.slots++;
+    this.slot = usage.get(ctx.session)!.slots++;
     this.opening = Buffer.from(`{"slot":${this.slot}`);
   }
 
@@ -137,12 +140,12 @@ export class RowWriter {
     this.length = this.rowStart = 0;
   }
 
-  protected size(): number {
+  size(): number {
     return this.flushedSize + this.length;
   }
 
   /** Turns a row into an empty line, which DuckDB skips. */
-  protected async erase(start: number, end: number): Promise<void> {
+  private async erase(start: number, end: number): Promise<void> {
     this.count--;
     if (start < this.flushedSize) await this.file!.write(Buffer.alloc(end - start - 1, SPACE), start);
     else this.bytes.fill(SPACE, start - this.flushedSize, end - this.flushedSize - 1);
@@ -153,10 +156,12 @@ export class RowWriter {
     if (this.length >= WRITE_SIZE) await this.flush();
   }
 
-  async finish(_isWhole = true): Promise<Rows> {
+  async finish(isWhole = true): Promise<Rows> {
+    for (const { start, end } of this.totals?.finish(this.ctx, this.object.key, isWhole) ?? [])
+      await this.erase(start, end);
     const { slot, count, longestLine, length, object } = this;
     const rows = { key: object.key, slot, count, longestLine, invalid: object.isRuledOut ? undefined : this.invalid };
-    const total = totals.get(this.ctx.session)!;
+    const total = usage.get(this.ctx.session)!;
     if (!this.file && length < WRITE_SIZE && total.heldSize + length <= MAX_HELD_SIZE) {
       total.heldSize += length;
       return { ...rows, held: Buffer.from(this.bytes.subarray(0, length)) };

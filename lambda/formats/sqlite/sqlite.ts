@@ -16,6 +16,7 @@ import { bounded, type ByteSource, whileUsed } from '../bytes/source.ts';
 import type { Document, ReadOptions, Unpacked } from '../format.ts';
 import { documentOfTexts } from '../members.ts';
 import { recordParts, type ShapedCopy } from '../json/columns.ts';
+import { totalsFor } from '../json/record-totals.ts';
 import { RecordWriter } from '../json/record-writer.ts';
 import { isWanted, type TableContext } from '../rows/context.ts';
 import type { Input, TableReader } from '../rows/reader.ts';
@@ -151,6 +152,7 @@ async function checkLog({ s3 }: RunContext, { bucket, key }: ObjectRef, { source
 async function copyTable(input: Input, ctx: TableContext, source: ByteSource): Promise<ShapedCopy> {
   await checkLog(ctx.context, input, input.content);
   const writer = new RecordWriter(ctx, input);
+  writer.totals = totalsFor(ctx);
   let size = 0;
   let isCut = false;
   for await (const event of dump(source, await download({ ...input.content, source }), {
@@ -171,7 +173,7 @@ async function copyTable(input: Input, ctx: TableContext, source: ByteSource): P
         'Select only other columns.',
       );
   }
-  return { rows: await writer.finish(), shape: writer.packedShape(), isCut };
+  return { rows: await writer.finish(!isCut), shape: writer.packedShape(), isCut };
 }
 
 export const sqlite: TableReader<ShapedCopy> = {

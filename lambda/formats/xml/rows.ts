@@ -5,6 +5,7 @@ import { MB } from '../../core/limits.ts';
 import { reserveMemory } from '../../core/memory.ts';
 import { bounded, type ByteSource, whileUsed } from '../bytes/source.ts';
 import { recordParts, type ShapedCopy } from '../json/columns.ts';
+import { totalsFor } from '../json/record-totals.ts';
 import { RecordWriter } from '../json/record-writer.ts';
 import type { TableContext } from '../rows/context.ts';
 import type { Input, TableReader } from '../rows/reader.ts';
@@ -62,6 +63,7 @@ async function copyXml(input: Input, ctx: TableContext, source: ByteSource): Pro
   await reserveMemory(source, MEMORY_PER_BYTE * (source.size ?? MAX_XML_SIZE));
   const { member } = ctx.options;
   const writer = new RecordWriter(ctx, input);
+  writer.totals = totalsFor(ctx);
   async function pause(): Promise<void> {
     await writer.drain();
     await setImmediate();

@@ -11,6 +11,8 @@ export interface QueryContext {
   session: Session;
   context: RunContext;
   statement: Statement;
+  /** The keys of the Parquet files in whose numbers the statement has met the sign of a total. */
+  withTotals: Set<string>;
   /** Skip no file that could add to a table's columns. */
   readsAll?: boolean;
 }

@@ -12,6 +12,9 @@ import type { ResolvedTable } from '../sources/resolve.ts';
 import { mayRankOtherwise } from '../typing.ts';
 import { createViews } from '../view.ts';
 import { createLoader, createLocator } from './loader.ts';
+import { noteSigns } from './parquet-signs.ts';
+
+const MAX_SUMMED_ROWS = 1_000_000;
 
 interface DescribeRequest extends Omit<TableArguments, 'name' | keyof TableOptions> {
   options?: TableOptions | undefined;
@@ -37,6 +40,8 @@ export interface Description {
   rows: unknown[][];
   /** The columns of Parquet strings whose order as text may not be the one that is meant. */
   misranked: string[];
+  /** With `rowCount`: the sampled Parquet files show a sign of totals. */
+  hasTotals: boolean;
   notes: string[];
   doubts: TableDoubt[];
 }
@@ -48,20 +53,25 @@ export function describeTable(request: DescribeRequest, context: RunContext): Pr
   const locate = createLocator(context, { objects });
   return withSession(context, async (session) => {
     const [statement] = await Promise.all([inspectStatement(session, 'FROM data', ['data']), locate(given)]);
-    const loader = createLoader({ session, context, statement }, locate, { sampleSize, isSchemaEnough: !isRanked });
+    const query = { session, context, statement, withTotals: new Set<string>() };
+    const loader = createLoader(query, locate, { sampleSize, isSchemaEnough: !isRanked });
     const loaded = await loader(given, given);
     await createViews(session, [loaded]);
     const described = await session.rows<[string, string]>('DESCRIBE data');
     const { format, source, table, notes } = loaded;
-    const boundsOf = await readBounds(session, isRanked ? table.parts.filter(isParquet) : []);
+    const parquet = table.parts.filter(isParquet);
+    const boundsOf = await readBounds(session, isRanked ? parquet : []);
+    const part = parquet.find(({ copy, rowCount: own }) => copy.mayHaveTotals && own <= MAX_SUMMED_ROWS);
+    if (part && rowCount > 0) await noteSigns(query, [{ part, columns: new Set(part.owners), hasFilters: false }]);
     return {
       format,
       columns: described.map(([name, type]) => ({ name, type })),
       partitions: source.partitionedBy ?? source.partitions.columns.map(({ name }) => name),
       table: source,
       parts: table.parts,
-      rows: rowCount > 0 && !table.parts.some(isParquet) ? await session.rows(`FROM data LIMIT ${rowCount}`) : [],
+      rows: rowCount > 0 && parquet.length === 0 ? await session.rows(`FROM data LIMIT ${rowCount}`) : [],
       misranked: table.columns.filter((name) => mayRankOtherwise(boundsOf(name))),
+      hasTotals: query.withTotals.size > 0 || parquet.some(({ layout }) => 'where' in layout),
       notes,
       doubts: [...loaded.loadDoubts, ...loaded.doubts].filter(({ hasDefault }) => !hasDefault),
     };

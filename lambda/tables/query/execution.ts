@@ -32,8 +32,11 @@ function wantedOf(table: Table, index: number, plan: Plan): Wanted[] {
   });
 }
 
-/** Leaves the tables' views in place, with all of their Parquet files that the statement reads. */
-async function fetchParquet(query: QueryContext, tables: TableView[], rowCount: number): Promise<void> {
+/**
+ * Leaves the tables' views in place, with all of their Parquet files that the statement reads. Gives what that is, unless
+ * it only shows first rows.
+ */
+async function fetchParquet(query: QueryContext, tables: TableView[], rowCount: number): Promise<Wanted[]> {
   const { session, context, statement } = query;
   const plan = await planStatement(session, statement, tables, rowCount);
   for (const view of tables) {
@@ -47,6 +50,7 @@ async function fetchParquet(query: QueryContext, tables: TableView[], rowCount: 
   const missed = wanted.reduce((rest, { columns }) => rest.difference(columns), storedColumnsIn(scanned));
   const complete = wanted.map((one) => ({ ...one, columns: missed.union(one.columns) }));
   await fetchChunks(session, context, complete);
+  return plan.rowLimit === undefined ? wanted : [];
 }
 
 /**
@@ -65,9 +69,12 @@ export async function execute<Result>(
   const loadedRanges = parquet.map(({ rowRanges }) => rowRanges);
   let release: (() => void) | undefined;
   try {
-    const prepare = (): Promise<void> =>
-      parquet.some(({ copy }) => copy.source) ? fetchParquet(query, tables, rowCount) : createViews(session, tables);
-    await prepare();
+    const needsPlan = parquet.some(({ copy }) => copy.source ?? copy.mayHaveTotals);
+    const prepare = (): Promise<Wanted[]> =>
+      needsPlan ? fetchParquet(query, tables, rowCount) : createViews(session, tables).then(() => []);
+    const read = (await prepare()).filter(({ part }) => part.copy.mayHaveTotals && part.rowRanges?.length !== 0);
+    if (read.length > 0) await (await import('./parquet-signs.ts')).noteSigns(query, read);
+    if (read.some(({ part }) => query.withTotals.has(part.key))) throw new Error('The tables must be loaded again.');
     // Where calls run side by side, large readers of other calls wait for the statement, and it for them.
     release = await reserveMemory({ label: 'the tables', signal: context.signal }, memoryBudget() / MAX_ENGINES);
     const runWith = (macros: string[]): Promise<Result> =>

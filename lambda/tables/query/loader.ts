@@ -23,9 +23,6 @@ import { withKeyColumn } from './key-column.ts';
 import { keysToRead } from './pruning.ts';
 import { type FileSelection, selectForPreview, selectNeeded } from './selection.ts';
 
-/** A Parquet file with more rows than this is not searched for totals. */
-const MAX_SUMMARY_ROWS = 1000;
-
 export interface LoadedTable extends TypedTable {
   source: ResolvedTable;
   /** The doubts of its source and readers. Another reading of one means loading the table again. */
@@ -118,21 +115,24 @@ function missingFile(cause: ToolError): ToolError {
 type Typer = (options: TableOptions) => Promise<LoadedTable>;
 
 async function loadSelection(
-  { statement }: QueryContext,
+  { statement, withTotals }: QueryContext,
   resolving: TableContext,
   source: ResolvedTable,
   selection: FileSelection,
   restriction: Restriction | undefined,
 ): Promise<Typer> {
-  const ctx = { ...resolving, notes: createNotes(resolving.notes), doubts: [...resolving.doubts] };
+  const ctx = {
+    ...resolving,
+    notes: createNotes(resolving.notes),
+    doubts: [...resolving.doubts],
+    fileCount: selection.files.length,
+  };
   const loaded = await loadFiles(ctx, selection.files).catch((error: unknown) => {
     throw source.lake && hasCode(error, 'NoSuchKey') ? missingFile(error) : error;
   });
   let parts = [...(source.parts ?? []), ...((await source.adapt?.(loaded.parts)) ?? loaded.parts)];
-  const summaries = (source.format || ctx.options.as_written ? [] : parts.filter(isParquet)).filter(
-    ({ copy, rowCount, rowRanges }) => !copy.source && !rowRanges && rowCount <= MAX_SUMMARY_ROWS,
-  );
-  if (summaries.length > 0) parts = await (await import('../parquet-totals.ts')).withoutTotals(ctx, parts, summaries);
+  if (!source.format && !ctx.options.as_written && parts.some(isParquet))
+    parts = await (await import('../parquet-totals.ts')).withoutTotals(ctx, parts, withTotals);
   const table = assembleTable(ctx, { ...source, parts });
   noteSelection(source, selection, loaded.isCut, ctx.notes);
   if (!source.schema) compareFiles(ctx, table, source.format !== undefined || source.writeLog !== undefined);
@@ -189,8 +189,10 @@ export function createLoader(
     const [ctx, source] = await remembered(sources, table, () => resolve(table));
     async function loadSome(selection: FileSelection): Promise<LoadedTable> {
       const keys = selection.files.map(({ key, isRuledOut }) => [key, isRuledOut]);
-      const type = await remembered(typers, [table, keys, restriction && options.time_zone], () =>
-        loadSelection(query, ctx, source, selection, restriction),
+      const type = await remembered(
+        typers,
+        [table, keys, query.withTotals.size, restriction && options.time_zone],
+        () => loadSelection(query, ctx, source, selection, restriction),
       );
       return type(options);
     }

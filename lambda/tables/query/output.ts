@@ -28,6 +28,8 @@ export interface Produced {
   /** Absent for a trial of an output that writes. */
   done?: { result: unknown; hasSkippedRows: boolean };
   sample?: Sample;
+  /** Call it on the one that is shown, since other readings with other columns may have been tried after it. */
+  noteForMasks?: () => void;
 }
 
 async function firstRows({ session, statement }: QueryContext, maxRows: number, maxLength: number): Promise<ResultSet> {
@@ -75,7 +77,8 @@ export async function produce(
   const tables = loaded.map(({ table }) => table);
   const statement = await hideKeyFromStars(checked, tables);
   const columns = tables.flatMap((table) => table.columns);
-  checked.context.get(MASKS)?.noteStatement(statement.tree, columns);
+  const noteForMasks = (): void => checked.context.get(MASKS)?.noteStatement(statement.tree, columns);
+  noteForMasks();
   const sql = await withExactMedians(checked.session, statement.sql);
   const query = { ...checked, statement: { ...statement, sql } };
   if ('write' in output) {
@@ -86,5 +89,5 @@ export async function produce(
   // A preview learns from Parquet's footers whether there are more rows.
   const rowCount = isPreview ? maxRows : maxRows + 1;
   const done = await execute(query, loaded, rowCount, () => firstRows(query, maxRows, maxLength));
-  return { done, sample: sampleOf(done.result, query) };
+  return { done, sample: sampleOf(done.result, query), noteForMasks };
 }

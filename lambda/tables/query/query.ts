@@ -133,7 +133,7 @@ async function open(
     ]),
   ]);
   if (isDrawn) statement.used = statement.isWide ? undefined : statement.names;
-  const query = { session, context, statement };
+  const query = { session, context, statement, withTotals: new Set<string>() };
   const read = datasets.filter((name) => statement.reads.some(({ table }) => table === fold(name)));
   const tables = [...named, ...read.map((name) => toCallTable(context, { name, dataset: name }))];
   await defineMacros(query, [statement.sql, ...tables.map(({ dataset }) => dataset?.boundary?.where)].join('\n'));
@@ -185,6 +185,14 @@ async function answer(opened: OpenQuery, output: Output): Promise<Answered> {
   );
 }
 
+/** A statement that meets the sign of a total stops, and begins anew on files that have been searched for those. */
+async function answerWithoutTotals(opened: OpenQuery, output: Output): Promise<Answered> {
+  const knownCount = opened.query.withTotals.size;
+  return answer(opened, output).catch((error: unknown) =>
+    opened.query.withTotals.size > knownCount ? answerWithoutTotals(opened, output) : Promise.reject(error),
+  );
+}
+
 export async function runStatement<Result = ResultSet>(
   request: QueryRequest,
   context: RunContext,
@@ -193,7 +201,8 @@ export async function runStatement<Result = ResultSet>(
   try {
     return await withSession(context, async (session) => {
       const opened = await open(session, context, request);
-      const { tables, done } = await answer(opened, output);
+      const { tables, done, noteForMasks } = await answerWithoutTotals(opened, output);
+      noteForMasks?.();
       const loaded = tables.map((table) => table.loaded);
       return {
         result: done!.result as Result,

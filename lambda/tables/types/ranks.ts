@@ -40,7 +40,9 @@ const OTHER_DIGIT = new RegExp(`[${OTHER_DIGITS}]`, 'g');
 
 const shapeOf = (value: string): string => value.replace(/\d+(?:[._]\d+)*(?:st|nd|rd|th)?/g, '0');
 
-function isMisranked(written: string[]): boolean {
+/** Whether these different values would be in another order as text than as what they stand for. */
+export function isMisranked(written: string[]): boolean {
+  if (written.length < 2) return false;
   const values = written.map((value) => value.replace(OTHER_DIGIT, (digit) => `${OTHER_DIGITS.indexOf(digit) % 10}`));
   if (values.every((value) => OUT_OF_ORDER.test(value))) return true;
   const leads = values.map(
@@ -87,7 +89,7 @@ export function mayBeMisranked(least: string): boolean {
 
 /** @param areNumbers They may be decimals too. */
 export function rankQuestion(samples: string[], areNumbers = false): FieldDoubt | undefined {
-  if (samples.length < 2 || !isMisranked(samples)) return undefined;
+  if (!isMisranked(samples)) return undefined;
   const meaning = 'By year, month and figures: 9 before 10, and version 1.9 before 1.10';
   const choices = [AS_TEXT, { meaning, request: { type: 'NUMBER', unit: RANKS } }, ...(areNumbers ? [AS_NUMBERS] : [])];
   return {

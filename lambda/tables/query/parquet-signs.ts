@@ -1,0 +1,113 @@
+// Searching a Parquet file for totals takes all its rows and columns. So first the numbers that a statement has fetched
+// anyway are asked for a sign of one: a value that the others add up to.
+import { oddsOf, rarity, ROUNDING, UNLIKELY } from '../../formats/csv/total-signs.ts';
+import { fetchChunks, storedColumnsIn, type Wanted } from '../../formats/parquet/chunks.ts';
+import type { ParquetPart } from '../../formats/parquet/footer.ts';
+import { rowGroupsOf } from '../../formats/parquet/statistics.ts';
+import { AMOUNT_TYPE, groupBy, scanOf } from '../../formats/rows/part.ts';
+import type { QueryContext } from './context.ts';
+
+const MAX_COLUMNS = 4;
+/** A cube over four columns has every amount this many times. */
+const MAX_LEVELS = 16;
+/** Subtotals are a habit of their writer, and show this early in the first file. */
+const HEAD_ROWS = 50_000;
+/** A total of several row groups is more than this many times the largest value of a usual one. */
+const OUTLIER = 100;
+/** For a statement that reads no number, as a count does, some are fetched from a table of no more than this. */
+const SMALL_TABLE = { files: 16, rows: 100_000 };
+
+type Sums = [sum: number, peak: number, count: number];
+
+/** The SQL of a file's last numbers, since its keys and years come first. */
+function amountsOf({ layout }: ParquetPart, among?: ReadonlySet<number>): string[] {
+  const amounts = layout.columns.filter(({ type = '', sql }) => AMOUNT_TYPE.test(type) && /^c\d+$/.test(sql));
+  const chosen = amounts.map(({ sql }) => sql).filter((sql) => !among || storedColumnsIn(sql).isSubsetOf(among));
+  return chosen.slice(-MAX_COLUMNS);
+}
+
+/** Whether the column adds up to its largest value a few times over: once for its data, and once for each level of totals. */
+function hasGrandTotal([sum, peak, count]: Sums): boolean {
+  const levels = Math.round(Math.abs(sum / peak));
+  const isExact = Math.abs(Math.abs(sum / peak) / levels - 1) < ROUNDING / 100;
+  return isExact && levels > 1 && levels <= MAX_LEVELS && oddsOf(peak, Math.floor(count / levels)) > UNLIKELY;
+}
+
+async function withGrandTotals(
+  { session }: QueryContext,
+  parts: ParquetPart[],
+  amounts: string[],
+): Promise<ParquetPart[]> {
+  const sums = amounts.map((sql) => `[sum(${sql}::DOUBLE), max(abs(${sql}::DOUBLE)), count_if(${sql} <> 0)]`);
+  const file = parts.length > 1 ? 'file_index' : '0::INTEGER';
+  const rows = await session.rows<[number, ...Sums[]]>(
+    `SELECT ${file}, ${sums.join()} FROM ${scanOf(parts)} GROUP BY ALL`,
+  );
+  return rows.flatMap(([index, ...columns]) => (columns.some(hasGrandTotal) ? parts[index]! : []));
+}
+
+/** Whether an early value is the sum of all above it, by less chance than the search that it brings is worth. */
+async function hasSubtotal({ session }: QueryContext, part: ParquetPart, amounts: string[]): Promise<boolean> {
+  const [[first, end] = [0, HEAD_ROWS]] = part.rowRanges ?? [];
+  if (first > 0) return false;
+  const head = `SELECT ${amounts.join()} FROM ${scanOf([part])} WHERE file_row_number < ${Math.min(end, HEAD_ROWS)}`;
+  const running = amounts.map(
+    (sql) =>
+      `[${sql}::DOUBLE, sum(${sql}::DOUBLE) OVER w, sum(abs(${sql}::DOUBLE)) OVER w, count(nullif(${sql}, 0)) OVER w, lag(${sql}::DOUBLE) OVER ()]`,
+  );
+  const rows = await session.rows<[[value: number, sum: number, size: number, count: number, previous: number]]>(
+    `SELECT v FROM (SELECT unnest([${running.join()}]) AS v FROM (${head}) WINDOW w AS (ROWS UNBOUNDED PRECEDING))
+     WHERE v[4] > 2 AND v[1] <> 0 AND abs(v[2] / v[1] - 2) < 1e-9 LIMIT ${UNLIKELY}`,
+  );
+  return rows.some(([[value, sum, size, count, previous]]) => {
+    const isEvenlySpaced = Math.abs(previous / value - 2 / 3) < ROUNDING;
+    const odds = Math.abs(sum) < size ? rarity(value) / count : oddsOf(value, count - 1);
+    return odds > Math.max(UNLIKELY, part.rowCount / 100) && !(count <= 4 && isEvenlySpaced);
+  });
+}
+
+/** Of files that are read in part, those in which one row group's statistics stand far above the others'. */
+async function withOutliers(
+  { session }: QueryContext,
+  parts: ParquetPart[],
+  amounts: string[],
+): Promise<ParquetPart[]> {
+  if (parts.length === 0) return [];
+  const groups = await rowGroupsOf(session, parts, () => new Map(amounts.map((sql) => [sql, sql])));
+  return groupBy(groups, ({ part }) => part.file).flatMap((own) => {
+    const hasOutlier = amounts.some((sql) => {
+      const sizes = own.map(({ statistics: { [sql]: { min, max } = {} } }) => Math.max(-Number(min), Number(max)) || 0);
+      sizes.sort((a, b) => b - a);
+      return sizes[0]! > OUTLIER * sizes[sizes.length >> 1]!;
+    });
+    return hasOutlier ? { ...own[0]!.part, rowRanges: undefined } : [];
+  });
+}
+
+/** Adds the files that show a sign of totals to the query's `withTotals`. */
+export async function noteSigns(query: QueryContext, read: Wanted[]): Promise<void> {
+  const { session, context, withTotals } = query;
+  const rowCount = read.reduce((sum, { part }) => sum + part.rowCount, 0);
+  const isSmall = read.length <= SMALL_TABLE.files && rowCount <= SMALL_TABLE.rows;
+  for (const alike of groupBy(read, ({ part }) => part.layout.id)) {
+    const { part: first, columns: fetched } = alike[0]!;
+    const own = amountsOf(first, fetched);
+    const amounts = own.length === 0 && (isSmall || !first.copy.source) ? amountsOf(first) : own;
+    if (amounts.length === 0) continue;
+    const { whole = [], partial = [] } = Object.groupBy(
+      alike.map(({ part }) => part),
+      ({ rowRanges }) => (rowRanges ? 'partial' : 'whole'),
+    );
+    const summed = [...whole, ...(await withOutliers(query, partial, amounts))];
+    const columns = storedColumnsIn(amounts.join());
+    const needed = summed.some(({ file }) => file === first.file) ? summed : [...summed, first];
+    const wanted = needed.map((part) => ({ part, columns, hasFilters: false }));
+    await fetchChunks(session, context, wanted);
+    const found = (await hasSubtotal(query, first, amounts))
+      ? alike.map(({ part }) => part)
+      : summed.length > 0
+        ? await withGrandTotals(query, summed, amounts)
+        : [];
+    for (const { key } of found) withTotals.add(key);
+  }
+}
