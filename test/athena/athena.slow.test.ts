@@ -125,6 +125,16 @@ describe.skipIf(!minio || skipMoto || skipTrino)('s3_query_athena on Trino', { t
       expect(await rows({ sql: 'table shop.first_orders' })).toEqual([[1]]);
     });
 
+    test('ranks strings that stand for numbers only by choice', async () => {
+      await rig.bucket.put('open/sizes/a.csv', '1,9\n2,1200\n');
+      await table('sizes', 'open/sizes/');
+      const sql = 'select max(name) from sizes';
+      expect((await agent.fails('Unsupported', ATHENA, { sql })).message).toContain('"name" of "sizes"');
+      expect(await rows({ sql, types: { name: 'VARCHAR' } })).toEqual([['9']]);
+      expect(await rows({ sql: 'select max(cast(name as bigint)) from sizes' })).toEqual([[1200]]);
+      expect(await rows({ sql: 'select max(name) from orders' })).toEqual([['pen']]);
+    });
+
     test.each(READING_STATEMENTS)('refuses what Trino reads a hidden table for: %s', async (sql) => {
       const plan = await rig.trino.run(`EXPLAIN (TYPE IO, FORMAT JSON) ${sql.replace(/;$/, '')}`, 'shop');
       expect(plan.error?.message ?? plan.rows[0][0]).toMatch(/"table" : "secret"/);
@@ -382,6 +392,7 @@ describe.skipIf(!minio || skipMoto || skipTrino)('s3_query_athena on Trino', { t
       ['South total,,,,36000', 'sum(n)', /may be a total/],
       ['TRAILER,1.9.0,,,6000', 'sum(n)', /may be a total/],
       [',,,,36000', 'sum(n)', /may be a total/],
+      ['World,1.9.0,,,36000', 'sum(n)', /may be a total/],
       ['Source: the shop,,,,', 'count(*)', /remark/],
       ['code,label,since,owner,size', 'count(*)', /header/],
       ['NULL,1.9.0,,,1', 'count(region)', /"region" has two readings/],

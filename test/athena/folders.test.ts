@@ -31,7 +31,8 @@ test("Parquet's strings of figures are ranked as text only by choice", async () 
   await data.put('strings/a.parquet', await parquet(rows));
   expect(await outcome('strings/', 'max(v)')).toBe('Unsupported');
   expect(await outcome('strings/', 'max(nested.v)', { types: { v: 'VARCHAR' } })).toBe('Unsupported');
-  expect(await outcome('strings/', 'max(cast(v as bigint))', { types: { v: 'VARCHAR' } })).toBe('parquet');
+  expect(await outcome('strings/', 'max(cast(v as bigint))')).toBe('parquet');
+  expect(await outcome('strings/', 'max(v)', { types: { v: 'VARCHAR' } })).toBe('parquet');
   expect(await outcome('strings/', 'max(name)')).toBe('parquet');
   expect(await outcome('strings/', 'count(v)')).toBe('parquet');
 });
@@ -44,4 +45,11 @@ test('times in files past the sample are cut only by choice', async () => {
   expect(await outcome('many/', 'max(t)')).toBe('Unsupported');
   expect(await outcome('many/', 'max(t)', { time_precision: 'ms' })).toBe('parquet');
   expect(await outcome('many/', 'sum(n)')).toBe('parquet');
+});
+
+test.each([20, 20_000])('a total among %i rows of Parquet is counted only by choice', async (count) => {
+  const rows = `SELECT md5(i::text) AS k, sum(i % 89 + 7)::BIGINT AS n FROM range(${count}) t(i) GROUP BY ROLLUP (1)`;
+  await data.put(`rollup${count}/a.parquet`, await parquet(rows));
+  expect(await outcome(`rollup${count}/`, 'sum(n)')).toMatch(/Unsupported|Ambiguous/);
+  expect(await outcome(`rollup${count}/`, 'sum(n)', { totals: 'keep' })).toBe('parquet');
 });

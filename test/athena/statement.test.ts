@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { rankedBy } from '../../lambda/tools/athena/ranking.ts';
 import { inspectTrinoStatement } from '../../lambda/tools/athena/statement.ts';
 import { READING_STATEMENTS } from './statements.ts';
 
@@ -38,4 +39,23 @@ test.each([
   'select 1 /* unclosed',
 ])('refuses: %s', (sql) => {
   expect(() => inspectTrinoStatement(sql)).toThrow(expect.objectContaining({ code: 'QueryError' }));
+});
+
+test.each([
+  ['select max(v), count(w) from t', 'v'],
+  ['select min(trim("V")) from t where w <> \'\'', 'v'],
+  ['select v, count(*) from t group by 1 order by 2', ''],
+  ['select w, v from t order by 2 desc', 'v'],
+  ['select * from t order by 1', 'v w'],
+  ['select * from t order by cast(v as bigint), w', 'w'],
+  ["select w from t where n > 5 and v = 'a'", ''],
+  ["select w from t where coalesce(t.v, '0') >= '9'", 'v'],
+  ["select 1 from t where v between '1' and '9'", 'v'],
+  ['select max(x) from (select v as x, w from t)', 'v'],
+  ['select max(x) from (select w x from t union all select v from t)', 'v w'],
+  ['with u (x, y) as (select v, w from t) select max(x) from u', 'v w'],
+  ['select rank() over (partition by w order by v) from t', 'v'],
+  ['select transform(v, x -> w), case when n < 1 then v end from t', ''],
+])('finds what is ranked in: %s', (sql, names) => {
+  expect(['v', 'w'].filter(rankedBy(inspectTrinoStatement(sql))).join(' ')).toBe(names);
 });

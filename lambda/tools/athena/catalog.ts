@@ -26,6 +26,11 @@ interface TableName {
   table: string;
 }
 
+export interface CheckedTable extends TableName {
+  /** Its string columns. Those that partition it have their values. */
+  strings: Map<string, string[]>;
+}
+
 function listedDatabases({ settings: { databases } }: AthenaService): string {
   return databases.length > 0
     ? `Use one of: ${databases.join(', ')}.`
@@ -90,22 +95,26 @@ function parseProjection(template: string): S3Folder | undefined {
   return /^\w+:\/\/[^/]+\//.test(fixed) ? parseLocation(fixed) : undefined;
 }
 
-async function partitionLocations({ glue, options }: AthenaService, name: TableName, table: Table): Promise<string[]> {
+async function partitionsOf(
+  { glue, options }: AthenaService,
+  name: TableName,
+  table: Table,
+): Promise<{ url: string; values: string[] }[]> {
   if (!table.PartitionKeys?.length) return [];
   const request = { DatabaseName: name.database, TableName: name.table, ExcludeColumnSchema: true };
-  const urls: string[] = [];
+  const found = [];
   for await (const { Partitions = [] } of paginateGetPartitions({ client: glue, pageSize: 1000 }, request, options)) {
-    for (const { StorageDescriptor: storage } of Partitions) {
+    for (const { StorageDescriptor: storage, Values: values = [] } of Partitions) {
       if (/Symlink/.test(storage?.InputFormat ?? ''))
         throw unsupported(table, 'takes its files from symlink manifests');
-      urls.push(storage?.Location ?? '');
+      found.push({ url: storage?.Location ?? '', values });
     }
-    if (urls.length > MAX_PARTITIONS) {
+    if (found.length > MAX_PARTITIONS) {
       const message = `The table ${quote(name.table)} has more than the ${MAX_PARTITIONS} partitions that can be checked.`;
       throw new ToolError('EntityTooLarge', message, 'Query a part of its files, with bucket and prefix.');
     }
   }
-  return urls;
+  return found;
 }
 
 async function findTable({ glue, options }: AthenaService, { database, table }: TableName): Promise<Table | undefined> {
@@ -118,7 +127,8 @@ async function findTable({ glue, options }: AthenaService, { database, table }: 
 }
 
 /**
- * Refuses unless the caller may read all of every table and partition behind a statement, views included.
+ * Refuses unless the caller may read all of every table and partition behind a statement, views included. Gives
+ * those tables.
  *
  * @param ownTable A name that the call itself defines.
  */
@@ -127,7 +137,7 @@ export async function checkTables(
   { tableNames, bareTableNames }: TrinoStatement,
   database: string | undefined,
   ownTable: string | undefined,
-): Promise<void> {
+): Promise<CheckedTable[]> {
   const bare = bareTableNames.find((name) => name !== ownTable);
   if (database !== undefined) checkDatabase(service, database);
   else if (bare !== undefined) {
@@ -136,6 +146,7 @@ export async function checkTables(
   }
   const names = tableNames.filter((parts) => parts.join('.') !== ownTable);
   const seen = new Set<string>();
+  const checked: CheckedTable[] = [];
 
   async function visit(name: TableName | undefined, shownAs = name?.table): Promise<void> {
     if (!name || seen.has(JSON.stringify(name))) return;
@@ -150,15 +161,22 @@ export async function checkTables(
         await visit(resolve(service, parts, schema ?? name.database), shownAs);
       return;
     }
-    const found = [...ownLocations(table), ...(await partitionLocations(service, name, table)).map(parseFolder)];
+    const partitions = await partitionsOf(service, name, table);
+    const found = [...ownLocations(table), ...partitions.map(({ url }) => parseFolder(url))];
     const locations = found.filter((location) => location !== undefined);
     if (found.includes(undefined) || !(await areReadable(service.context, locations))) {
       const message = `You may not read all the files behind the table ${quote(shownAs!)}.`;
       throw new ToolError('AccessDenied', message, 'Query another table, or a folder that you may read in full.');
     }
+    const columns = [...(table.PartitionKeys ?? []), ...(table.StorageDescriptor?.Columns ?? [])];
+    const strings = columns.flatMap(({ Name = '', Type = '' }, at): [string, string[]][] =>
+      /^(string|(var)?char)/i.test(Type) ? [[Name, partitions.flatMap(({ values }) => values[at] ?? [])]] : [],
+    );
+    checked.push({ ...name, strings: new Map(strings) });
   }
 
   for (const name of names.map((parts) => resolve(service, parts, database))) await visit(name);
+  return checked;
 }
 
 async function* tablesIn({ glue, options }: AthenaService, DatabaseName: string): AsyncGenerator<Table> {

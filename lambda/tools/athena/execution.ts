@@ -81,8 +81,17 @@ export async function waitFor({ athena, context, options }: AthenaService, id: s
   }
 }
 
-export async function stopQuery({ athena, options }: AthenaService, id: string): Promise<void> {
-  await athena.send(new StopQueryExecutionCommand({ QueryExecutionId: id }), options);
+/** Runs a short query that must end before the caller's own can start. */
+export async function runAhead(
+  service: AthenaService,
+  sql: string,
+  database: string | undefined,
+): Promise<QueryExecution> {
+  const id = await startQuery(service, sql, database);
+  const query = await waitFor(service, id);
+  if (!isRunning(query)) return query;
+  await service.athena.send(new StopQueryExecutionCommand({ QueryExecutionId: id }), service.options);
+  throw new ToolError('Timeout', 'Athena did not take up the query in time, and it was not run.', 'Try again.');
 }
 
 export async function resultPage({ athena, options }: AthenaService, id: string, token?: string): Promise<ResultPage> {

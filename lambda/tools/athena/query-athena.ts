@@ -11,7 +11,7 @@ const folderOptions = readingOptions
   .pick({ delimiter: true, date_format: true, decimal_separator: true, null_values: true, types: true })
   .extend({
     header_row: z.literal(1).optional(),
-    totals: z.literal('keep').optional().describe('Rows labelled as totals are data.'),
+    totals: z.literal('keep').optional().describe('Rows that may be totals are data.'),
     exclude: z.array(z.string().startsWith('!').max(1024)).optional().describe('"!KEY": the file is data.'),
     time_precision: z.literal('ms').optional().describe("Parquet's times may be cut."),
     time_zone: z.literal('UTC').optional().describe('For another, use AT TIME ZONE.'),

@@ -9,11 +9,13 @@ import { fitReply, paging } from '../../core/reply.ts';
 import { continuation } from '../../core/token.ts';
 import type { ResultColumn } from '../../sql/protocol.ts';
 import { type Answer, fitAnswer } from '../../tables/query/answer.ts';
-import { checkTables } from './catalog.ts';
-import { findQuery, isRunning, MAX_STATEMENT_SIZE, resultPage, startQuery, stopQuery, waitFor } from './execution.ts';
+import { type CheckedTable, checkTables } from './catalog.ts';
+import { findQuery, isRunning, MAX_STATEMENT_SIZE, resultPage, runAhead, startQuery, waitFor } from './execution.ts';
 import { failureOf } from './failures.ts';
+import { checkGlueStrings } from './glue-strings.ts';
 import { checkFolder, type S3Folder } from './locations.ts';
 import type { FolderReading } from './prefix/definition.ts';
+import { rankedBy } from './ranking.ts';
 import { dropTable, withScratchTable } from './scratch.ts';
 import type { AthenaService } from './service.ts';
 import { inspectTrinoStatement, type TrinoStatement, mayRead, withTable } from './statement.ts';
@@ -68,14 +70,9 @@ async function submit(
   statement: TrinoStatement,
   database: string | undefined,
 ): Promise<string> {
-  const id = await startQuery(service, `${firstLine}\nSELECT * FROM (${statement.sql}) LIMIT 0`, database);
-  const trial = await waitFor(service, id);
-  if (isRunning(trial)) {
-    await stopQuery(service, id);
-    throw new ToolError('Timeout', 'Athena did not take up the query in time. Nothing was scanned.', 'Try again.');
-  }
+  const trial = await runAhead(service, `${firstLine}\nSELECT * FROM (${statement.sql}) LIMIT 0`, database);
   if (trial.Status?.State !== 'SUCCEEDED') throw await failureOf(service, trial, database);
-  const { columns } = await resultPage(service, id);
+  const { columns } = await resultPage(service, trial.QueryExecutionId!);
   return startQuery(service, `${firstLine}\n${printable(statement, columns)}`, database);
 }
 
@@ -83,9 +80,10 @@ async function start(
   service: AthenaService,
   { database, folder, reading }: AthenaRequest,
   statement: TrinoStatement,
-  label: string,
+  { label, tables }: { label: string; tables: CheckedTable[] },
 ): Promise<{ at: ResultPosition; notes: string[] }> {
   await service.context.quota?.check('athenaScanSize');
+  await checkGlueStrings(service, tables, rankedBy(statement), reading.options);
   if (!folder) return { at: { id: await submit(service, label, statement, database), skip: 0 }, notes: [] };
   const { defineTable } = await import('./prefix/define.ts');
   const definition = await defineTable(folder, reading, statement, service.context);
@@ -142,10 +140,10 @@ export async function runAthenaQuery(service: AthenaService, request: AthenaRequ
 
   // On every call, since the caller's groups or the rules may have changed.
   if (folder) await checkFolder(context, folder);
-  await checkTables(service, statement, database, folder && 'data');
+  const tables = await checkTables(service, statement, database, folder && 'data');
 
   if (from) await checkOwner(service, from, label);
-  const { at, notes } = from ? { at: from, notes: [] } : await start(service, request, statement, label);
+  const { at, notes } = from ? { at: from, notes: [] } : await start(service, request, statement, { label, tables });
   const query = await waitFor(service, at.id);
   const scanned = query.Statistics?.DataScannedInBytes ?? 0;
   // A query that nobody comes back for stays charged at its cap.

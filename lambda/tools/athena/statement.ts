@@ -23,7 +23,7 @@ export interface TrinoStatement {
   hasBareOrder: boolean;
 }
 
-interface SqlToken {
+export interface SqlToken {
   /** `word` is a keyword or a bare name, and `name` a quoted one. */
   kind: 'word' | 'name' | 'string' | 'symbol';
   /** Words and names are in lower case, as Trino compares them. */
@@ -37,7 +37,7 @@ const TOKEN =
   /(?<skipped>\s+|--[^\r\n]*|\/\*[^]*?\*\/)|(?<string>'[^']*(?:''[^']*)*')|"(?<name>[^"]*(?:""[^"]*)*)"|(?<word>[a-z_]\w*)|(?<open>['"`]|\/\*)|\d[\d_]*(?:\.[\d_]*)?(?:e[+-]?\d[\d_]*)?|[^]/giy;
 
 /** Must see strings and comments exactly where Trino does, or text could hide a table's name. */
-function tokenize(sql: string): SqlToken[] {
+export function tokenize(sql: string): SqlToken[] {
   const tokens: SqlToken[] = [];
   for (const { 0: text, index: start, groups } of sql.matchAll(TOKEN)) {
     const { skipped, string, name, word, open } = groups!;
@@ -55,11 +55,11 @@ function tokenize(sql: string): SqlToken[] {
   return tokens;
 }
 
-function isWord(token: SqlToken | undefined, ...words: string[]): boolean {
+export function isWord(token: SqlToken | undefined, ...words: string[]): boolean {
   return token?.kind === 'word' && words.includes(token.text);
 }
 
-function isSymbol(token: SqlToken | undefined, symbol: string): boolean {
+export function isSymbol(token: SqlToken | undefined, symbol: string): boolean {
   return token?.kind === 'symbol' && token.text === symbol;
 }
 
@@ -67,7 +67,7 @@ function refuse(message: string): never {
   throw new ToolError('QueryError', message, 'Send one SELECT or WITH query, in Trino SQL.');
 }
 
-function isName(token: SqlToken | undefined): boolean {
+export function isName(token: SqlToken | undefined): boolean {
   return token?.kind === 'word' || token?.kind === 'name';
 }
 

@@ -13,6 +13,7 @@ import { castSql, requestFor } from '../../../tables/types/types.ts';
 import { type S3Folder, urlOf } from '../locations.ts';
 import type { TableDoubt, TableOptions } from '../../../formats/rows/options.ts';
 import { ambiguous } from '../../../tables/doubts.ts';
+import { rankedBy } from '../ranking.ts';
 import { mayRead, type TrinoStatement } from '../statement.ts';
 import { type FileLayout, type FolderReading, type GlueDefinition, notForAthena } from './definition.ts';
 import { defineLake } from './lakes.ts';
@@ -23,7 +24,6 @@ import { csvLayout, jsonLayout } from './records.ts';
 
 const HEAD_SIZE = 64 * KB;
 const SAMPLED_ROWS = 1000;
-const RANKING = /\b(order|between|(min|max)(_by)?|least|greatest)\b|[^-<]>|<[^>]/i;
 
 /** Whether `types` only says that a column's strings are text. */
 function keepsText(options: TableOptions, name: string, type: string): boolean {
@@ -31,10 +31,9 @@ function keepsText(options: TableOptions, name: string, type: string): boolean {
   return request?.type === 'VARCHAR' && !request.isLenient && type.includes('VARCHAR');
 }
 
-/** Only footers are sampled, so the strings that they do not clear are refused in any statement that may rank them. */
-function checkRanks({ misranked }: Description, options: TableOptions, { sql, names, hasStar }: TrinoStatement): void {
-  const isRead = (name: string): boolean => names.has(fold(name)) || (hasStar && /order\s+by\s+\d/i.test(sql));
-  const column = misranked.find((name) => isRead(name) && !keepsText(options, name, 'VARCHAR'));
+/** Only footers are sampled, so the strings that they do not clear are refused in a statement that ranks them. */
+function checkRanks({ misranked }: Description, options: TableOptions, statement: TrinoStatement): void {
+  const column = misranked.find((name) => rankedBy(statement)(name) && !keepsText(options, name, 'VARCHAR'));
   if (column === undefined) return;
   const remedy = `Pass types: ${JSON.stringify({ [column]: 'VARCHAR' })}, and CAST in sql what is no text. `;
   throw notForAthena(`it would rank the strings of ${quote(column)} as text, with "9" above "1200"`, remedy);
@@ -52,12 +51,14 @@ function layoutOf(
     .map((column, index) => ({
       ...column,
       values: rows.map((row) => row[index]),
-      isRanked: RANKING.test(statement.sql),
+      isRanked: rankedBy(statement)(column.name),
     }))
     .filter(({ name }) => !partitions.includes(name));
   if (parts.every(isParquet)) {
     if (columns.some(({ name, type }) => requestFor(options, name) && !keepsText(options, name, type)))
       throw notForAthena('it reads Parquet with the stored types', 'Use CAST in place of types. ');
+    if (sample.hasTotals && options.totals !== 'keep')
+      throw notForAthena('some rows may be totals', 'If they are data, pass totals: "keep". ');
     return parquetLayout(columns, parts, (column) => !options.time_precision && mayRead(statement, column), isAll);
   }
   if (LOG_FORMATS.includes(format)) return logLayout(format, columns);
@@ -77,7 +78,7 @@ function checkSettled(
   context: RunContext,
 ): void {
   const doubt = doubts
-    .filter(({ kind, hasDefault }) => !hasDefault && (kind !== 'order' || RANKING.test(statement.sql)))
+    .filter(({ kind, hasDefault, column = '' }) => !hasDefault && (kind !== 'order' || rankedBy(statement)(column)))
     .find(
       ({ column }) => column === undefined || mayRead(statement, column.split('.')[0]!) || mayRead(statement, column),
     );
@@ -114,7 +115,7 @@ async function defineFiles(
   const { format, options } = reading;
   const { samples, objectCount, folders, doubts } = await listFolder(folder, options, context);
   const sampleSize = samples.length * HEAD_SIZE;
-  const sampled = { objects: samples, sampleSize, rowCount: SAMPLED_ROWS, isRanked: RANKING.test(statement.sql) };
+  const sampled = { objects: samples, sampleSize, rowCount: SAMPLED_ROWS, isRanked: true };
   // Glue needs the types that Parquet files store, whatever `types` says of them.
   const isFolder = (name: string): boolean => first.partitions.map(fold).includes(fold(name));
   const types = Object.entries(options.types ?? {}).filter(([name]) => first.format !== 'parquet' || isFolder(name));
@@ -175,7 +176,7 @@ export async function defineTable(
   if (!lake) return defineFiles(folder, reading, statement, first, context);
   checkSettled(first.doubts, reading, statement, context);
   const definition = defineLake(folder, first);
-  if (RANKING.test(statement.sql))
+  if (first.columns.some(({ name }) => rankedBy(statement)(name)))
     checkRanks(await describeTable({ ...request, isRanked: true }, context), options, statement);
   return definition;
 }

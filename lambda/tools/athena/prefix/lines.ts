@@ -32,7 +32,7 @@ export function misfit(problem: string, shown = 'path'): string {
 /** The lines that are not blank, as `line`, with the file's name as `path`. */
 export function linesOf(table: string): string {
   const text = `IF(from_utf8(to_utf8(${LINE})) = ${LINE}, ltrim(${LINE}, U&'\\FEFF'), ${misfit('the bytes are not UTF-8, or are compressed in a way that the name does not show, in', FILE_NAME)})`;
-  return `(SELECT *, ${text} AS line, ${FILE_NAME} AS path FROM ${table} WHERE trim(${LINE}) <> '')`;
+  return `(SELECT *, ${text} AS line, ${FILE_NAME} AS path, "$file_size" AS file_size FROM ${table} WHERE trim(${LINE}) <> '')`;
 }
 
 /** date_parse reads 26 as the year 0026, where four digits are due. */

@@ -8,6 +8,8 @@ import { LINES, linesOf, misfit, typed } from './lines.ts';
 
 /** A row's label is in its first columns of text. */
 const MAX_LABEL_COLUMNS = 8;
+/** Values are alike if the largest is at most this many times their mean. */
+const SPREAD = 50;
 const TRAILER = /^(t|trl|trlr|trailer|eof|footer)$/i;
 
 /** ARRAY takes at most 254 values. */
@@ -19,9 +21,20 @@ function matches(text: string, pattern: RegExp): string {
   return `regexp_like(${text}, ${literal(`(?i)${pattern.source}`)})`;
 }
 
+/** The sign of a value that is as large as the sum of its file, in a column whose sampled values are alike and do not grow. */
+function outlierSign({ name, values }: SampledColumn, text: string): string[] {
+  const sizes = values.map((value) => Math.abs(Number(value)));
+  const meanOf = (some: number[]): number => some.reduce((sum, size) => sum + size, 0) / some.length;
+  const [mean, most] = [meanOf(sizes), Math.max(...sizes)];
+  const isSteady = meanOf(sizes.slice(sizes.length >> 1)) < 1.25 * mean && !/(^|_)id$/i.test(name);
+  if (!(isSteady && most <= SPREAD * mean)) return [];
+  const ofFile = `${mean.toExponential()} * file_size / length(line) / 4`;
+  return [`abs(TRY_CAST(${text} AS DOUBLE)) > greatest(${(SPREAD * most).toExponential()}, ${ofFile})`];
+}
+
 /**
- * The WHEN that fails on a row which may be a total: it has a total's label, or numbers and none of the texts that every
- * sampled row has. Only adding up its file would tell.
+ * The WHEN that fails on a row which may be a total: it has a total's label, numbers and none of the texts that every
+ * sampled row has, or an outlier. Only adding up its file would tell.
  */
 function totalCheck(
   columns: SampledColumn[],
@@ -41,6 +54,7 @@ function totalCheck(
   if (!columns[0]!.values.some((value) => TRAILER.test(String(value)))) signs.push(matches(labels[0]!, TRAILER));
   const filled = keys.filter(({ values }) => !values.includes(null)).slice(0, MAX_LABEL_COLUMNS);
   if (filled.length > 0) signs.push(`coalesce(${filled.map(textOf).join()}, '') = ''`);
+  signs.push(...numbers.slice(-MAX_LABEL_COLUMNS).flatMap((column) => outlierSign(column, textOf(column))));
   return `WHEN ${signs.join(' OR ')} THEN ${misfit('a row may be a total (totals: "keep" counts it) in')}`;
 }
 

@@ -1,0 +1,53 @@
+// A Glue table over CSV often declares every column a string, and then the largest of 9 and 1200 is "9".
+import { mapAll } from '../../core/concurrency.ts';
+import { quote, ToolError } from '../../core/errors.ts';
+import type { TableOptions } from '../../formats/rows/options.ts';
+import { identifier } from '../../sql/sql.ts';
+import { isMisranked } from '../../tables/types/ranks.ts';
+import { requestFor } from '../../tables/types/types.ts';
+import type { CheckedTable } from './catalog.ts';
+import { resultPage, runAhead } from './execution.ts';
+import type { AthenaService } from './service.ts';
+
+const SAMPLED_ROWS = 999;
+const PARALLEL_QUERIES = 4;
+
+/** The values of each column in a table's first rows. None if those cannot be read, which the statement will show. */
+async function sampleOf(
+  service: AthenaService,
+  { database, table }: CheckedTable,
+  columns: string[],
+): Promise<string[][]> {
+  if (columns.length === 0) return [];
+  const from = `${identifier(database)}.${identifier(table)}`;
+  const query = await runAhead(
+    service,
+    `SELECT ${columns.map(identifier).join()} FROM ${from} LIMIT ${SAMPLED_ROWS}`,
+    database,
+  );
+  const id = query.QueryExecutionId!;
+  service.context.quota?.countAthenaQuery(id, query.Statistics?.DataScannedInBytes ?? 0);
+  const rows = query.Status?.State === 'SUCCEEDED' ? (await resultPage(service, id)).rows : [];
+  return columns.map((_, at) => rows.flatMap((row) => row[at] || []));
+}
+
+/** Refuses to rank strings that stand for numbers or times, unless `types` says that they are text. */
+export async function checkGlueStrings(
+  service: AthenaService,
+  tables: CheckedTable[],
+  isRanked: (column: string) => boolean,
+  options: TableOptions,
+): Promise<void> {
+  const isOpen = (name: string): boolean => isRanked(name) && requestFor(options, name)?.type !== 'VARCHAR';
+  await mapAll(tables, PARALLEL_QUERIES, async (table) => {
+    const columns = [...table.strings].filter(([name]) => isOpen(name));
+    const unknown = columns.flatMap(([name, values]) => (values.length === 0 ? name : []));
+    const sample = await sampleOf(service, table, unknown);
+    const [column] =
+      columns.find(([name, values]) => isMisranked([...new Set(sample[unknown.indexOf(name)] ?? values)])) ?? [];
+    if (column === undefined) return;
+    const message = `Glue declares ${quote(column)} of ${quote(table.table)} a string, so Athena would rank its values as text, with "9" above "1200".`;
+    const hint = `CAST or parse it in sql. If it is text, pass types: ${JSON.stringify({ [column]: 'VARCHAR' })}.`;
+    throw new ToolError('Unsupported', message, hint);
+  });
+}
