@@ -5,11 +5,11 @@ import { groupBy, type Layout, type Leaf, type Part, type StoredColumn } from '.
 import { MAX_COLUMNS } from '../rows/reader.ts';
 import { readOptions, type Rows, rowParts, rowScan, type RowsCopy } from '../rows/row-files.ts';
 import { declaredType, originalJson, originalText, parse, planOf } from './nested.ts';
-import { memberName, NESTED, PLAIN, VALUE_COLUMN } from './record-writer.ts';
+import { memberName, PREFIXES, VALUE_COLUMN } from './record-writer.ts';
 import * as kinds from './shape.ts';
 import { mergeShapes, packShape, type Shape } from './shape.ts';
 
-const { ARRAY, CLASH, HAS_MARK, LITERAL, OBJECT, OVERFLOW, STRING, VALUE_KINDS } = kinds;
+const { ARRAY, CLASH, HAS_MARK, LITERAL, OBJECT, OVERFLOW, STRING } = kinds;
 
 export interface ShapedCopy extends RowsCopy {
   /** From `RecordWriter.packedShape`. */
@@ -35,21 +35,21 @@ function keysByColumn(fields: Map<string, Shape>): string[][] {
 
 /** Adds a column's members to those that a scan reads, and gives its text and its JSON. */
 function readMembers(keys: string[], shape: Shape, members: RowMembers): { text: string; value: string } {
-  function read(prefix: string, type: 'VARCHAR' | 'JSON'): string {
-    for (const key of keys) members.set(memberName(prefix, key), type);
-    return `coalesce(${keys.map((key) => identifier(memberName(prefix, key))).join()})`;
+  function read(prefix: string, kind: number, convert = (sql: string): string => sql): string[] {
+    const names = shape.kinds & kind ? keys.map((key) => memberName(prefix, key)) : [];
+    for (const name of names) members.set(name, 'VARCHAR');
+    return names.map((name) => convert(identifier(name)));
   }
-  const valueKinds = shape.kinds & VALUE_KINDS;
-  if (valueKinds === STRING || valueKinds === LITERAL) {
-    const text = read(PLAIN, 'VARCHAR');
-    return { text: originalText(shape, text), value: `to_json(${text})` };
-  }
-  const nested = read(NESTED, 'VARCHAR');
-  if (!(valueKinds & (STRING | LITERAL))) return { text: originalText(shape, nested), value: nested };
-  const plain = read(PLAIN, 'JSON');
+  const firstOf = (...values: string[][]): string => `coalesce(${values.flat().join() || 'NULL::VARCHAR'})`;
+  const { plain, literal, nested } = PREFIXES;
+  const literals = read(literal, LITERAL);
   return {
-    text: originalText(shape, `coalesce(${nested}, ${plain} ->> '$')`),
-    value: `coalesce(${nested}, ${plain}::VARCHAR)`,
+    text: firstOf(literals, read(plain, STRING), read(nested, ARRAY | OBJECT, originalText.bind(null, shape))),
+    value: firstOf(
+      literals,
+      read(plain, STRING, (sql) => `to_json(${sql})::VARCHAR`),
+      read(nested, ARRAY | OBJECT),
+    ),
   };
 }
 
@@ -63,7 +63,7 @@ function layoutOf(ctx: TableContext, all: Rows[], fields: Map<string, Shape>, fo
     if (!isWanted(ctx, name)) return { name, sql: 'NULL::VARCHAR' };
     const shape = mergeShapes(keys.map((key) => packShape(fields.get(key)!)));
     const { text, value } = readMembers(keys, shape, members);
-    const json = (shape.kinds & VALUE_KINDS) === LITERAL ? text : originalJson(shape, value);
+    const json = originalJson(shape, value);
     const plain = { name, sql: text, json, declared: declared(declaredType(shape)) };
     if (ctx.options.as_written || !(shape.kinds & (ARRAY | OBJECT))) return plain;
 
@@ -87,7 +87,7 @@ function wholeRecordLayout(ctx: TableContext, all: Rows[], fields: Map<string, S
   const named = fields.entries().filter(([key]) => fold(key) !== VALUE_COLUMN && ctx.wanted?.has(fold(key)));
   const layout = layoutOf(ctx, all, new Map(named), format);
   const entries = `list_transform(list_zip(json_keys(json), json -> '$.*')[2:], lambda entry: concat(
-    to_json(url_decode(entry[1][2:])), ':', if(entry[1] ^@ '${NESTED}', entry[2] ->> '$', coalesce(entry[2]::VARCHAR, 'null'))))`;
+    to_json(url_decode(entry[1][2:])), ':', if(entry[1] ^@ '${PREFIXES.plain}', coalesce(entry[2]::VARCHAR, 'null'), entry[2] ->> '$')))`;
   const whole = originalJson({ kinds: HAS_MARK }, `concat('{', array_to_string(${entries}, ','), '}')`);
   const records = (files: string[]): string =>
     `(SELECT json FROM read_json_objects(${list(files)}, ${readOptions(all)}))`;

@@ -44,11 +44,11 @@ export const VALUE_COLUMN = 'value';
 const NAME_COLUMN = '_name';
 
 /**
- * What the name of a row's member starts with. A list or object is a string of JSON there, so that DuckDB parses it
- * only once: each parse takes about 15 times its size in memory.
+ * What the name of a row's member starts with: for a string or null, for a literal, and for a list or object. The last
+ * two are strings of JSON there. DuckDB is slow to make text of a number, and each parse of a nested value takes about
+ * 15 times its size in memory.
  */
-export const PLAIN = 'p';
-export const NESTED = 'n';
+export const PREFIXES = { plain: 'p', literal: 'l', nested: 'n' };
 
 /** DuckDB takes names that differ in case for one, so all but lower-case letters and digits is percent-encoded. */
 export function memberName(prefix: string, key: string): string {
@@ -70,8 +70,7 @@ class RecordField implements Shape {
   start = 0;
   end = 0;
   /** What precedes a top-level value in a row. `null` if it is not wanted. */
-  opening: Buffer | null | undefined;
-  nestedOpening: Buffer | undefined;
+  openings: Record<keyof typeof PREFIXES, Buffer> | null | undefined;
   /** The top-level fields whose keys differ only in case or padding, this one among them. */
   twins: RecordField[] | undefined;
   readonly key: string;
@@ -206,19 +205,30 @@ export class RecordWriter extends RowWriter {
     shape.kinds |= ARRAY | (items.kinds & HAS_MARK);
   }
 
-  private copyNested(bytes: Buffer, field: RecordField): void {
-    field.nestedOpening ??= Buffer.from(`,"${memberName(NESTED, field.key)}":`);
-    this.append(field.nestedOpening, 0, field.nestedOpening.length);
-    const start = this.length;
-    this.copyValue(bytes, field.start, field.end, field);
-    this.quoteFrom(start);
+  private copyMember(bytes: Buffer, field: RecordField): void {
+    const { start, end, openings } = field;
+    const first = bytes[start];
+    const isNested = first === OPEN_BRACE || first === OPEN_BRACKET;
+    const isLiteral = !isNested && first !== QUOTE && !isNull(bytes, start);
+    const opening = isNested ? openings!.nested : isLiteral ? openings!.literal : openings!.plain;
+    this.append(opening, 0, opening.length);
+    const from = this.length;
+    if (isNested) {
+      this.copyValue(bytes, start, end, field);
+      return this.quoteFrom(from);
+    }
+    this.append(bytes, start, end);
+    if (isLiteral) this.appendByte(QUOTE);
+    field.kinds |= isLiteral ? LITERAL : first === QUOTE ? STRING : 0;
   }
 
   private addColumn(field: RecordField): void {
     const name = field.key.trim();
     // Where records have too many keys, `value` is the whole record. That shows only at the end.
     const isKept = name === '' || isWanted(this.ctx, name) || isWanted(this.ctx, VALUE_COLUMN);
-    field.opening = isKept ? Buffer.from(`,"${memberName(PLAIN, field.key)}":`) : null;
+    const opening = (prefix: string, more = ''): Buffer => Buffer.from(`,"${memberName(prefix, field.key)}":${more}`);
+    const { plain, literal, nested } = PREFIXES;
+    field.openings = isKept ? { plain: opening(plain), literal: opening(literal, '"'), nested: opening(nested) } : null;
     if (!this.root.fields?.has(field.key)) return;
     field.column = this.columns.size;
     this.columns.set(field.key, field);
@@ -246,16 +256,10 @@ export class RecordWriter extends RowWriter {
     const rowStart = this.size();
     this.startRow();
     for (const field of members) {
-      if (field.opening === undefined) this.addColumn(field);
-      const { opening, twins } = field;
+      if (field.openings === undefined) this.addColumn(field);
+      const { openings, twins } = field;
       if (twins && twins.length > 1 && hasTwinInRecord(field)) field.kinds |= CLASH;
-      if (!opening) continue;
-      const isNested = bytes[field.start] === OPEN_BRACE || bytes[field.start] === OPEN_BRACKET;
-      if (isNested) this.copyNested(bytes, field);
-      else {
-        this.append(opening, 0, opening.length);
-        this.copyValue(bytes, field.start, field.end, field);
-      }
+      if (openings) this.copyMember(bytes, field);
     }
     this.endRow();
     this.totals?.add(bytes, items ?? members, rowStart, this.size());
