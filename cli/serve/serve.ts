@@ -13,7 +13,7 @@ import { addLocalState, announceLocalState } from './local-state.ts';
 /** The installed package ships its bundle, and may lie in a folder that cannot be written to. */
 async function findBundle(): Promise<string> {
   if (IS_CHECKOUT) {
-    await promisify(execFile)(process.execPath, ['cli/scripts/build.ts'], { cwd: PACKAGE_ROOT }).catch(
+    await promisify(execFile)(process.execPath, ['cli/scripts/build.ts', '--if-changed'], { cwd: PACKAGE_ROOT }).catch(
       (error: Error) => {
         throw new UsageError(error.message);
       },

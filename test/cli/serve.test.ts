@@ -10,7 +10,7 @@ import { embedded } from '../support/stores.ts';
 import { folderWith, LAUNCHER, run, startServing } from './command.ts';
 
 const SOON = { timeout: 20_000 };
-// In a checkout, each start builds the bundle.
+// In a checkout, a start may build the bundle.
 const PATIENT = { timeout: 180_000 };
 
 describe('serve', PATIENT, () => {

@@ -12,7 +12,7 @@ const { data, proxy, query } = await openLake({
   'sales/year=2026/month=02/city=Oslo/empty.csv': '',
   'sales/_temporary/0/e.csv': 'item,n\npen,1000\n',
 });
-await reference(`CREATE TABLE data AS FROM (VALUES
+await reference(`CREATE OR REPLACE TABLE data AS FROM (VALUES
   ('pen', 1, NULL, 2025, '01', 'New York'), ('ink', 2, 'yes', 2025, '12', NULL),
   ('pen', 4, NULL, 2026, '01', 'O''Fallon'), ('cap', 8, NULL, 2026, '02', 'Oslo')) t(item, n, late, year, month, city)`);
 

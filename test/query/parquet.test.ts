@@ -8,7 +8,7 @@ const WIDE = `SELECT i AS id, ['east', 'west', 'eu'][i % 3 + 1] AS "Sales Region
   {a: i % 7, b: [i, 1]} AS nested, (hash(i) % 100000)::INTEGER AS cents, ${payload.slice(3)} FROM range(${ROWS}) t(i)`;
 
 const { bytes: wide, sizes } = await parquetWithSizes(WIDE, `, ROW_GROUP_SIZE ${ROWS / GROUPS}`);
-await reference(`CREATE TABLE data AS ${WIDE}`);
+await reference(`CREATE OR REPLACE TABLE data AS ${WIDE}`);
 const { agent, data, fails, proxy, query, stored } = await openLake({ wide });
 const fetched = (args) => proxy.during(() => query({ key: 'wide', ...args }));
 

@@ -17,7 +17,7 @@ const COLUMNS = {
 };
 const select = Object.entries(COLUMNS).map(([name, sql]) => `${sql} AS ${name}`);
 const SOURCE = `SELECT ${select}, md5(i::VARCHAR) AS payload FROM (SELECT range AS i FROM range(${ROWS}))`;
-await reference(`CREATE TABLE data AS ${SOURCE}`);
+await reference(`CREATE OR REPLACE TABLE data AS ${SOURCE}`);
 const groups = (where) => parquet(`FROM data WHERE ${where}`, `, ROW_GROUP_SIZE ${GROUP}`);
 const sorted = await parquet(
   'SELECT i AS id, md5(i::VARCHAR) AS payload FROM range(204800) t(i)',

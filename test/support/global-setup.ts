@@ -2,7 +2,6 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { startEmbeddedStore } from '../../cli/store/embedded-store.ts';
-import { bundleHandler } from '../../infra/bundling/bundle.ts';
 import { startMinio } from './minio.ts';
 import { installProgram, locate } from './programs.ts';
 
@@ -31,7 +30,7 @@ export default async function setup({ provide }) {
   const [embedded, minio] = await Promise.all([
     startEmbeddedStore(),
     startMinio(),
-    bundleHandler({ outdir: 'dist/lambda' }),
+    import('../../cli/scripts/build.ts'),
   ]);
   provide('endpoints', { embedded: embedded.endpoint, ...(minio && { minio: minio.endpoint }) });
   return async () => {

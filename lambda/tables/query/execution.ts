@@ -7,7 +7,7 @@ import type { Table } from '../table.ts';
 import { createViews, type TableView } from '../view.ts';
 import type { QueryContext } from './context.ts';
 import { macroFor } from './macros.ts';
-import { type Plan, parquetScans, planStatement } from './plan.ts';
+import { type Plan, parquetScans, planStatement, READ_NOTHING } from './plan.ts';
 import { skipRowGroups } from './row-groups.ts';
 
 /** Keeps a table's Parquet files to those that hold its first rows. */
@@ -34,7 +34,7 @@ function wantedOf(table: Table, index: number, plan: Plan): Wanted[] {
 
 /**
  * Leaves the tables' views in place, with all of their Parquet files that the statement reads. Gives what that is, unless
- * it only shows first rows.
+ * it only shows first rows or does not bind.
  */
 async function fetchParquet(query: QueryContext, tables: TableView[], rowCount: number): Promise<Wanted[]> {
   const { session, context, statement } = query;
@@ -50,7 +50,7 @@ async function fetchParquet(query: QueryContext, tables: TableView[], rowCount: 
   const missed = wanted.reduce((rest, { columns }) => rest.difference(columns), storedColumnsIn(scanned));
   const complete = wanted.map((one) => ({ ...one, columns: missed.union(one.columns) }));
   await fetchChunks(session, context, complete);
-  return plan.rowLimit === undefined ? wanted : [];
+  return plan.rowLimit === undefined && plan !== READ_NOTHING ? wanted : [];
 }
 
 /**

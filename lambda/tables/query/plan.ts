@@ -23,7 +23,7 @@ export interface Plan {
 }
 
 const READ_EVERYTHING: Plan = { reads: () => true, hasFilters: true };
-const READ_NOTHING: Plan = { reads: () => false, hasFilters: false };
+export const READ_NOTHING: Plan = { reads: () => false, hasFilters: false };
 
 function standIn(table: number, column: number): string {
   return `stand_in_${table}_${column}_`;
