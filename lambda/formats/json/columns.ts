@@ -5,7 +5,8 @@ import { groupBy, type Layout, type Leaf, type Part, type StoredColumn } from '.
 import { MAX_COLUMNS } from '../rows/reader.ts';
 import { readOptions, type Rows, rowParts, rowScan, type RowsCopy } from '../rows/row-files.ts';
 import { declaredType, originalJson, originalText, parse, planOf } from './nested.ts';
-import { memberName, PREFIXES, VALUE_COLUMN } from './record-writer.ts';
+import { memberName, PREFIXES } from './record-field.ts';
+import { VALUE_COLUMN } from './record-writer.ts';
 import * as kinds from './shape.ts';
 import { mergeShapes, packShape, type Shape } from './shape.ts';
 

@@ -44,6 +44,8 @@ export function cellsOf(bytes: Buffer, members: RecordMember[], width: number): 
 }
 
 export class RecordTotals {
+  /** The amounts of the record that `addPlain` adds. */
+  row = new Float64Array(0);
   private width = 0;
   private amounts = new Float64Array(0);
   /** Of the records that are held: where each one's row starts and ends, and the cells of the first and the labelled. */
@@ -61,9 +63,9 @@ export class RecordTotals {
       }
       this.width = Math.min(members.length, MAX_WIDTH);
       this.amounts = new Float64Array(BATCH_ROWS * this.width);
+      this.row = new Float64Array(this.width);
     }
-    const { width, amounts, spans } = this;
-    const row = this.count++;
+    const { width, amounts, count: row } = this;
     const first = row * width;
     let isLabelled = false;
     for (let at = first; at < first + width; at++) amounts[at] = EMPTY;
@@ -76,9 +78,20 @@ export class RecordTotals {
       amounts[first + column] = amount;
     }
     if (isLabelled || (row === 0 && !this.totals)) this.cells.set(row, cellsOf(bytes, members, width));
-    spans[2 * row] = start;
-    spans[2 * row + 1] = end;
-    if (this.count === BATCH_ROWS) this.judge();
+    this.endRow(start, end);
+  }
+
+  /** Adds a record that has no label. */
+  addPlain(start: number, end: number): void {
+    const { amounts, row, width } = this;
+    for (let at = 0; at < width; at++) amounts[this.count * width + at] = row[at]!;
+    this.endRow(start, end);
+  }
+
+  private endRow(start: number, end: number): void {
+    this.spans[2 * this.count] = start;
+    this.spans[2 * this.count + 1] = end;
+    if (++this.count === BATCH_ROWS) this.judge();
   }
 
   /** For a reader that has its values as JSON. */

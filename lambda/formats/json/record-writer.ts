@@ -14,9 +14,12 @@ import {
   QUOTE,
   ZERO,
 } from '../bytes/ascii.ts';
+import { EMPTY } from '../csv/row.ts';
 import { isWanted } from '../rows/context.ts';
 import { MAX_COLUMNS } from '../rows/reader.ts';
 import { RowWriter } from '../rows/row-files.ts';
+import { PlainRecords } from './plain-records.ts';
+import { hasTwinInRecord, memberName, PREFIXES, RecordField } from './record-field.ts';
 import { itemsOf } from './record-totals.ts';
 import {
   ARRAY,
@@ -28,7 +31,6 @@ import {
   OBJECT,
   OVERFLOW,
   packShape,
-  type Shape,
   STRING,
 } from './shape.ts';
 import { isNull, skipColon, skipComma, skipSpace, skipString, skipValue, stringAt } from './syntax.ts';
@@ -37,51 +39,13 @@ import { isNull, skipColon, skipComma, skipSpace, skipString, skipValue, stringA
 const MAX_NESTED_KEYS = 50_000;
 /** A double carries a number of up to this many characters. */
 const EXACT_LENGTH = 15;
+const FIRST_MODEL = 32;
+const NO_AMOUNTS = new Float64Array(0);
 const MARK_OPENING = Buffer.from(`"${NUMBER_MARK}`);
 
 /** The columns for a record that is no object, and for the key that a record is stored under. */
 export const VALUE_COLUMN = 'value';
 const NAME_COLUMN = '_name';
-
-/**
- * What the name of a row's member starts with: for a string or null, for a literal, and for a list or object. The last
- * two are strings of JSON there. DuckDB is slow to make text of a number, and each parse of a nested value takes about
- * 15 times its size in memory.
- */
-export const PREFIXES = { plain: 'p', literal: 'l', nested: 'n' };
-
-/** DuckDB takes names that differ in case for one, so all but lower-case letters and digits is percent-encoded. */
-export function memberName(prefix: string, key: string): string {
-  return `${prefix}${key.replace(/[^a-z\d_]+/gu, (run) => Buffer.from(run).toString('hex').replace(/../g, '%$&'))}`;
-}
-
-/** A place in the records: a key of an object, or the items of a list. */
-class RecordField implements Shape {
-  kinds = 0;
-  items: RecordField | undefined;
-  fields: Map<string, RecordField> | undefined;
-  /** The key that came first in this object, and the one that followed this key, the last time. */
-  first: RecordField | undefined;
-  next: RecordField | undefined;
-  /** The number of the last object that had this key, and where its value stood there. */
-  seenIn = 0;
-  /** Its place among the top-level keys. */
-  column = MAX_COLUMNS;
-  start = 0;
-  end = 0;
-  /** What precedes a top-level value in a row. `null` if it is not wanted. */
-  openings: Record<keyof typeof PREFIXES, Buffer> | null | undefined;
-  /** The top-level fields whose keys differ only in case or padding, this one among them. */
-  twins: RecordField[] | undefined;
-  readonly key: string;
-  /** The key as JSON. */
-  readonly written: Buffer;
-
-  constructor(key = '') {
-    this.key = key;
-    this.written = Buffer.from(JSON.stringify(key));
-  }
-}
 
 function isAt(bytes: Buffer, at: number, written: Buffer): boolean {
   for (let index = 0; index < written.length; index++) if (bytes[at + index] !== written[index]) return false;
@@ -102,10 +66,6 @@ function survives(bytes: Buffer, start: number, end: number): boolean {
   return end - point === 2 || (bytes[end - 1] !== ZERO && (end - point < 6 || bytes[point + 1] !== ZERO));
 }
 
-function hasTwinInRecord(field: RecordField): boolean {
-  return field.twins!.some((twin) => twin !== field && twin.seenIn === field.seenIn);
-}
-
 export class RecordWriter extends RowWriter {
   private readonly root = new RecordField();
   private readonly byFold = new Map<string, RecordField[]>();
@@ -113,6 +73,12 @@ export class RecordWriter extends RowWriter {
   private readonly columns = new Map<string, RecordField>();
   private objectCount = 0;
   private nestedKeyCount = 0;
+  private plain: PlainRecords | undefined;
+  /** How many more records were like the model than not. */
+  private balance = 0;
+  /** How many objects the general reader has read, and at how many it takes the next model. */
+  private otherCount = 0;
+  private nextModel = FIRST_MODEL;
   /** Set where records are lists under a header: the keys of their items. */
   itemNames: string[] | undefined;
 
@@ -242,7 +208,32 @@ export class RecordWriter extends RowWriter {
   }
 
   /** A `RecordReader`. It writes and learns nothing of a record that is not valid. */
-  read = (bytes: Buffer, start: number, keyStart?: number): number => {
+  read = (bytes: Buffer, start: number, keyStart?: number): number =>
+    (keyStart === undefined && this.readPlain(bytes, start)) || this.readAny(bytes, start, keyStart);
+
+  private readPlain(bytes: Buffer, start: number): number {
+    const { plain, totals } = this;
+    if (!plain || this.balance < 0) return 0;
+    const rowStart = this.size();
+    const end = plain.copy(bytes, start, this.view, this.membersAt(), totals?.row ?? NO_AMOUNTS);
+    this.balance += end === 0 ? -1 : 1;
+    if (end === 0) return 0;
+    this.addWritten(plain.rowEnd);
+    totals?.addPlain(rowStart, this.size());
+    return end;
+  }
+
+  /** Takes a record for the model of those that follow, less and less often. */
+  private takeModel(bytes: Buffer, start: number, end: number, members: RecordField[]): void {
+    if (++this.otherCount < this.nextModel) return;
+    this.nextModel *= 2;
+    const isInOrder = members.every((one, at) => at === 0 || one.start > members[at - 1]!.start);
+    this.plain = members.length > 0 && isInOrder ? new PlainRecords(bytes, start, end, members) : undefined;
+    this.balance = FIRST_MODEL;
+    this.totals?.row.fill(EMPTY);
+  }
+
+  private readAny(bytes: Buffer, start: number, keyStart?: number): number {
     const members: RecordField[] = [];
     const isObject = bytes[start] === OPEN_BRACE;
     const end = isObject ? this.findMembers(bytes, start, this.root, members) : skipValue(bytes, start);
@@ -263,8 +254,9 @@ export class RecordWriter extends RowWriter {
     }
     this.endRow();
     this.totals?.add(bytes, items ?? members, rowStart, this.size());
+    if (isObject && keyStart === undefined) this.takeModel(bytes, start, end, members);
     return end;
-  };
+  }
 
   /** For a reader that makes its records itself. */
   addRecord(json: string): void {

@@ -48,6 +48,8 @@ export interface TypedCopy extends RowsCopy {
 
 const usage = new WeakMap<Session, { slots: number; heldSize: number }>();
 
+const viewOf = ({ buffer, byteOffset, length }: Buffer): DataView => new DataView(buffer, byteOffset, length);
+
 export class RowWriter {
   count = 0;
   /** Set by a reader whose records may include totals. */
@@ -55,6 +57,8 @@ export class RowWriter {
   protected readonly ctx: TableContext;
   protected length = 0;
   private bytes = Buffer.allocUnsafe(2 * KB);
+  /** Of the same bytes, for a writer that puts a row's members there itself, from `membersAt`. */
+  protected view = viewOf(this.bytes);
   private rowStart = 0;
   private flushedSize = 0;
   private longestLine = 0;
@@ -77,6 +81,7 @@ export class RowWriter {
     const larger = Buffer.allocUnsafe(Math.max(2 * this.bytes.length, this.length + more + KB));
     this.bytes.copy(larger, 0, 0, this.length);
     this.bytes = larger;
+    this.view = viewOf(larger);
   }
 
   protected append(source: Buffer, start: number, end: number): void {
@@ -116,6 +121,17 @@ export class RowWriter {
     this.longestLine = Math.max(this.longestLine, this.length - this.rowStart);
     this.rowStart = this.length;
     this.count++;
+  }
+
+  protected membersAt(): number {
+    return this.length + this.opening.length;
+  }
+
+  /** Makes a row of the members that were put in `view`. */
+  protected addWritten(end: number): void {
+    this.startRow();
+    this.length = end;
+    this.endRow();
   }
 
   addRow(members: string): void {
