@@ -25,8 +25,8 @@ describe.skipIf(!minio)('requests for each key of a folder', async () => {
       return requests.length / KEYS;
     }
     expect(await perKey(COPY, route(data)('a/', 'b/'))).toBeLessThan(2.05);
-    // Where a delete takes no condition, each source is first replaced by a placeholder.
-    expect(await perKey(MOVE, route(data)('b/', 'c/'))).toBeLessThan(server === 'MinIO' ? 3.5 : 2.5);
+    // Where a delete takes no condition, each source is first replaced by a placeholder. On Amazon S3, its ACL is read.
+    expect(await perKey(MOVE, route(data)('b/', 'c/'))).toBeLessThan(3.5);
     expect(await perKey(DELETE, { bucket: data.name, key: 'a/', expected_count: KEYS })).toBeLessThan(0.06);
     expect(await data.keys()).toEqual(Object.keys(numbered('c/', KEYS)));
   });

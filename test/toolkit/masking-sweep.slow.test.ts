@@ -220,6 +220,7 @@ describe('rows that stand far from their names', async () => {
       ['s3_query_objects', { ...text, ...asLines }],
     ]) {
       const reply = await masked.raw(tool, args);
+      expect(JSON.stringify(reply.content)).not.toMatch(/\[masked:password\],\[masked/);
       expect([tool, shows(reply), JSON.stringify(reply.content)]).toEqual([
         tool,
         false,

@@ -78,7 +78,7 @@ async function withOutliers(
     const hasOutlier = amounts.some((sql) => {
       const sizes = own.map(({ statistics: { [sql]: { min, max } = {} } }) => Math.max(-Number(min), Number(max)) || 0);
       sizes.sort((a, b) => b - a);
-      return sizes[0]! > OUTLIER * sizes[sizes.length >> 1]!;
+      return sizes[0]! > OUTLIER * (sizes[sizes.length >> 1] || Infinity);
     });
     return hasOutlier ? { ...own[0]!.part, rowRanges: undefined } : [];
   });

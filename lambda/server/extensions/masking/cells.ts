@@ -104,10 +104,10 @@ function htmlHeader(sample: string): Header | undefined {
 /** @param start The beginning of a text, which need not be a table. */
 export function findSecretHeader(start: string): SecretHeader | undefined {
   const sample = start.slice(0, START_LENGTH);
-  const header = /^\s*<[^]*<th\b/i.test(sample)
-    ? htmlHeader(sample)
-    : (alignedHeader(sample) ?? delimitedHeader(sample));
   const byValue = hasDistantRows(sample) ? finderOfDistantRows(start) : undefined;
+  const isJson = byValue && /^\s*[[{]/.test(sample);
+  const isHtml = /^\s*<[^]*<th\b/i.test(sample);
+  const header = isJson ? undefined : isHtml ? htmlHeader(sample) : (alignedHeader(sample) ?? delimitedHeader(sample));
   if (!header) return byValue && { names: [], text: '', secretsIn: byValue, byValue };
   return { ...header, byValue, secretsIn: (text) => [...secretCells(text, header), ...(byValue?.(text) ?? [])] };
 }

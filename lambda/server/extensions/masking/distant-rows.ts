@@ -9,7 +9,8 @@ import type { SecretKind, SecretSpan } from './spans.ts';
 export const MAX_DOCUMENT_LENGTH = 16 * MB;
 
 const IS_DUMP = /^(?:CREATE (?:\w+ )?TABLE |INSERT INTO |COPY \S+ \(|-- \w+ (?:database |SQL )?dump)/im;
-const DEFINITION = /\bCREATE (?:\w+ )?TABLE (?:IF NOT EXISTS )?([^\s(]{1,200})\s*\(([^;]{1,65536})/gi;
+const DEFINITION =
+  /\bCREATE (?:\w+ )?TABLE (?:IF NOT EXISTS )?([^\s(]{1,200})\s*\(((?:'[^'\n]*'|[^;']|'(?![^'\n]*')){1,65536})/gi;
 const CONSTRAINT = /^(?:PRIMARY|UNIQUE|FOREIGN|CONSTRAINT|CHECK|KEY|INDEX|FULLTEXT|SPATIAL)$/i;
 const STATEMENT =
   /\b(?:(?:INSERT|REPLACE)(?: \w+){0,2} INTO|COPY) ([^\s(]{1,200}) ?(?:\(([^()]{1,4096})\))?\s*(?:(FROM stdin;\r?\n)|VALUES)/gi;
@@ -20,10 +21,10 @@ const INSERTED_VALUE =
 
 /** A list of names: the first of several lists, or the columns that pandas and many APIs give beside the rows. */
 const LIST_OF_NAMES =
-  /(?<=^\W{0,4}|\[\s{0,80}|"(?:columns|fields|headers?)": ?)\[(?:\s*"[^"\\\n=:]{0,80}"\s*,?){2,4096}\s*\]/;
+  /(?<=^\W{0,4}|\[\s{0,80}|"(?:columns|fields|headers?)": ?)\[\s*"[^"\\\n=:]{0,80}"(?:\s*,\s*"[^"\\\n=:]{0,80}"){1,4096}\s*\]/;
 const JSON_TOKEN = /"((?:[^"\\]|\\.)*)"|[[\]{},]|[\w.+-]+/g;
 /** Whatever follows a quote up to the next, since an excerpt does not show which quotes open a value. */
-const CELL = /(?<=(['"]))(?=((?:\\.|''|(?!\1).){1,1024})(?:\1|$))|(?<=^|\t)(?=([^\t\r\n]+))/dgm;
+const CELL = /(?<=(['"]))(?=((?:\\.|\1\1|(?!\1)[^\\\n]){1,1024})(?:\1|$))|(?<=^|\t)(?=([^\t\r\n]+))/dgm;
 
 const bareName = (written: string): string => written.replace(/[\s"`[\]]|^.*\./g, '').toLowerCase();
 
@@ -35,7 +36,10 @@ export function definitionsIn(text: string): string {
 function columnsByTable(text: string): Map<string, string[]> {
   function namesOf(body: string): string[] {
     const flat = body.replace(/--.*|'[^']*'/g, '').replace(/\((?:[^()]|\([^()]*\))*\)/g, '');
-    const names = flat.split(',').map((column) => /"[^"]*"|`[^`]*`|\w+/.exec(column)?.[0] ?? '');
+    const names = flat
+      .split(')', 1)[0]!
+      .split(',')
+      .map((column) => /"[^"]*"|`[^`]*`|\w+/.exec(column)?.[0] ?? '');
     return names.filter((name) => !CONSTRAINT.test(name)).map(bareName);
   }
   return new Map(Array.from(text.matchAll(DEFINITION), ([, table, body]) => [bareName(table!), namesOf(body!)]));
