@@ -26,13 +26,13 @@ async function withoutOwnTotals(ctx: TableContext, part: ParquetPart): Promise<P
   if (!plain.some(({ type }) => AMOUNT_TYPE.test(type ?? 'DOUBLE'))) return part;
   const cells = plain.map(({ sql }) => `left((${sql})::VARCHAR, ${CELL_LENGTH})`).join();
   await fetchChunks(ctx.session, ctx.context, [{ part, columns: storedColumnsIn(cells), hasFilters: false }]);
-  const totals = new RecordTotals();
+  const totals = new RecordTotals(ctx);
   for (let first = 0; first < rowCount; first += PAGE_ROWS) {
     const page = `file_row_number >= ${first} AND file_row_number < ${first + PAGE_ROWS}`;
     const sql = `SELECT to_json([${cells}])::VARCHAR FROM ${scanOf([part])} WHERE ${page}`;
     for (const [list] of await rowsIfReadable<[string]>(ctx, sql)) totals.addList(list);
   }
-  const numbers = totals.finish(ctx, key).map(({ line }) => line - 1);
+  const numbers = totals.finish(key).map(({ line }) => line - 1);
   const where = (): string => `file_row_number NOT IN (SELECT unnest([${numbers.join()}]))`;
   return numbers.length > 0 ? { ...part, layout: { ...layout, id: `${layout.id} ${key}`, where } } : part;
 }

@@ -91,6 +91,32 @@ test('a total without a label is asked about in one of several JSON files, and c
   expect(await outcomeOf({ prefix: 'many/', sql: 'SELECT count(*) FROM data' })).toBe('270');
 });
 
+test.each(['csv', 'jsonl', 'parquet'])(
+  'a rollup in %s is a question, with many totals or in many files',
+  async (ending) => {
+    const amountOf = (at) => ((at * 7919) % 997) + 1;
+    const shops = Array.from({ length: 1200 }, (_, at) => [`s${at}`, amountOf(at), amountOf(at + 5000)]);
+    const sum = shops.reduce((all, [, a, b]) => all + a + b, 0);
+    const rows = [
+      ...shops.flatMap(([shop, a, b]) => [
+        [shop, 'a', a],
+        [shop, 'b', b],
+        [shop, null, a + b],
+      ]),
+      [null, null, sum],
+    ];
+    const shuffled = rows.map((_, at) => rows[(at * 101) % rows.length]);
+    const expected = [`3601|${3 * sum}`, `2400|${sum}`];
+    expect(await outcome(await WRITERS[ending](shuffled), BOTH, `a.${ending}`)).toEqual(expected);
+    for (const part of [0, 1, 2])
+      await data.put(
+        `${ending}/${part}.${ending}`,
+        await WRITERS[ending](shuffled.slice(1300 * part, 1300 * (part + 1))),
+      );
+    expect(await outcomeOf({ prefix: `${ending}/`, ...BOTH })).toEqual(expected);
+  },
+);
+
 describe('a large Parquet file', () => {
   const SALES =
     "(SELECT i, 'r' || i // 400 AS region, md5(i::text) AS item, i * 7919 % 997 + 1 AS n FROM range(8000) t(i))";
@@ -120,6 +146,19 @@ describe('a large Parquet file', () => {
   ])('with %s is a question', async (_, rows, times) => {
     const sum = await right('sum(n)');
     expect(await of(rows, 'SELECT sum(n) FROM data')).toEqual([String(times * sum), sum]);
+  });
+
+  test('is without a mean, alone or below its total', async () => {
+    const mean = `SELECT 8001, 'Average', NULL, avg(n) FROM ${SALES}`;
+    const rows = (more) => `SELECT region, item, n FROM (FROM ${SALES} UNION ALL ${more}) ORDER BY i`;
+    for (const more of [mean, `SELECT 8000, 'Total', NULL, sum(n) FROM ${SALES} UNION ALL ${mean}`])
+      expect(await of(rows(more), 'SELECT sum(n) FROM data')).toBe(await right('sum(n)'));
+  });
+
+  test('is counted without its total, which its footer gives away', async () => {
+    const rows = "SELECT 'a' AS k, i % 89 + 7 AS n FROM range(150000) t(i)";
+    const all = `${rows} UNION ALL SELECT 'Total', sum(n)::BIGINT FROM (${rows})`;
+    expect(await of(all, 'SELECT count(*) FROM data', ', ROW_GROUP_SIZE 51200')).toBe('150000');
   });
 
   test('is saved without its total', async () => {

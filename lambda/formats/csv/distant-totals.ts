@@ -1,6 +1,6 @@
 // Rows that sum up others without following them directly: totals above their rows, a rollup's, and a file's trailer.
 import { isFigure, type Row, shapeOf } from './row.ts';
-import { isAmount, oddsOf, ROUNDING, rarity, UNLIKELY } from './total-signs.ts';
+import { isAmount, oddsOf, ROUNDING, UNLIKELY } from './total-signs.ts';
 
 interface Leads<Item> {
   /** Takes rows up to one that would head a group, and so must come with its item. Gives how many it took. */
@@ -63,16 +63,6 @@ export function createLeads<Item>(width: number): Leads<Item> {
       return { rows: !open && odds > unlikely ? closed : [], isCertain: closed.length === 1 && isLabelledGroup };
     },
   };
-}
-
-/** SQL's ROLLUP leaves a key empty in each total, in any order. Each of its levels adds up to all the data. */
-export function isRollup(keyless: Float64Array[], allSums: Float64Array): boolean {
-  return allSums.some((all, column) => {
-    const own = keyless.reduce((sum, amounts) => sum + (isAmount(amounts[column]) ? amounts[column]! : 0), 0);
-    const isLevels = (levels: number): boolean =>
-      Math.abs(own / (all - own) - levels) < 1e-9 && levels * rarity(all - own) > UNLIKELY / 4;
-    return keyless.length > 1 && [1, 2, 3, 4].some(isLevels);
-  });
 }
 
 /** Whether a row starts with a text that is spelt unlike those of all the first rows, which are spelt alike. */

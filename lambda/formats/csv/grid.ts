@@ -62,7 +62,7 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
   const { titleCount, headerCount } = heading;
   const header = { line: headerRows.at(-1)?.line ?? 0, names };
   const { spool, isUsed, store, partWith, rename } = createGridFile(ctx, source, outline);
-  const totals = createTotals<StoredRow>(width, block);
+  const totals = createTotals<StoredRow>(ctx, width, block);
   /** The last rows, while each has only a text: a footer, the title of another table, or data. */
   const texts: { row: Row; stored: StoredRow; isSetOff: boolean }[] = [];
   let rowCount = 0;
@@ -177,7 +177,7 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
     if (isWhole || hasEnded) addLastTexts();
     // A file whose columns a manifest names, such as an inventory, has only records.
     if (!source.columnNames) {
-      const found = totals.finish(ctx);
+      const found = totals.finish();
       for (const stored of findings.settleTotals(isWhole || hasEnded ? found : { ...found, doubtful: [] }))
         spool.erase(stored);
     }

@@ -3,7 +3,8 @@
 // unlikely cause. A label alone decides nothing, since Total is also a firm.
 import type { TableContext } from '../rows/context.ts';
 import { ColumnSums, type Match } from './column-sums.ts';
-import { createLeads, isRollup, isTrailer, standsOut } from './distant-totals.ts';
+import { createLeads, isTrailer, standsOut } from './distant-totals.ts';
+import { addKeyless, isRollup, tooManyTotals } from './rollup.ts';
 import { EMPTY, isFigure, type Row } from './row.ts';
 import {
   BARE_LABEL,
@@ -23,8 +24,9 @@ import {
 const NEAR = 0.02;
 const SUMMARY_ROWS = 8;
 const FEW_FILES = 20;
-/** More rows than this without a key are data with gaps. */
+/** Further rows without a key are only added up, until the table is known to be a rollup. */
 const MAX_KEYLESS = 1000;
+const MAX_ROLLUP_TOTALS = 250_000;
 /** A word that this many rows have without adding up is data. */
 const MAX_SUSPECTS = 10_000;
 
@@ -57,11 +59,12 @@ export interface Totals<Handle> {
   add(row: Row, amounts: Float64Array, isSetOff: boolean, handle: Handle): void;
   /** Whether the last row was a total. */
   isAfterTotal(): boolean;
-  finish(table: TableContext): FoundTotals<Handle>;
+  finish(): FoundTotals<Handle>;
 }
 
 /** @param sample The first rows, which are added as the others are. */
-export function createTotals<Handle>(width: number, sample: Row[]): Totals<Handle> {
+export function createTotals<Handle>(ctx: TableContext, width: number, sample: Row[]): Totals<Handle> {
+  const { fileCount = 1, options } = ctx;
   const columns = new ColumnSums(width);
   const { sums, counts, held, hasWords, boundaries } = columns;
   const suspects: Suspect<Handle>[] = [];
@@ -77,6 +80,8 @@ export function createTotals<Handle>(width: number, sample: Row[]): Totals<Handl
   /** The last column of text before the amounts, and the rows that are empty there. */
   const keyAt = Math.max(0, (sample[0]?.cells.findIndex((cell, at) => at > 0 && isFigure(cell)) ?? 0) - 1);
   const keyless: Suspect<Handle>[] = [];
+  const maxKeyless = ctx.isRollup ? MAX_ROLLUP_TOTALS : MAX_KEYLESS;
+  const rollupSums = { keyless: new Float64Array(width), keylessCount: 0 };
 
   /** A sum settles the suspects inside its group: those that it counts are data, and a certain one counts no total. */
   function closeGroup({ since, isWithHeld, hits, count }: Match, isCertain: boolean): void {
@@ -167,7 +172,8 @@ export function createTotals<Handle>(width: number, sample: Row[]): Totals<Handl
     if (isSetOff && trailing?.after !== 'total') trailing = { after: 'gap', rows: [] };
     if (trailing && trailing.rows.push({ row, suspect }) > SUMMARY_ROWS) trailing = undefined;
     latest = { row, suspect };
-    if (amounts[keyAt] === EMPTY && keyless.length < MAX_KEYLESS) keyless.push(suspect);
+    if (amounts[keyAt] === EMPTY && keyless.length < maxKeyless) keyless.push(suspect);
+    else if (amounts[keyAt] === EMPTY) addKeyless(rollupSums, amounts);
     leads.add(amounts, suspect, Boolean(isLabelled));
     for (const [column, amount] of amounts.entries()) if (columns.isPeak(amount, column)) peaks.set(column, suspect);
     if (state && (state !== 'labelled' || suspects.length < MAX_SUSPECTS)) {
@@ -181,7 +187,7 @@ export function createTotals<Handle>(width: number, sample: Row[]): Totals<Handl
     }
   }
 
-  function finish({ fileCount = 1, options }: TableContext): FoundTotals<Handle> {
+  function finish(): FoundTotals<Handle> {
     // Among many files, some add up by chance. Once the caller knows of totals, each file is judged alone.
     const unlikely = UNLIKELY * (options.totals ? 1 : Math.max(1, fileCount / FEW_FILES));
     const others = sample.filter((row) => row !== latest?.row);
@@ -194,10 +200,12 @@ export function createTotals<Handle>(width: number, sample: Row[]): Totals<Handl
     const certain = new Set(totals);
     const allSums = sums.map((sum, column) => sum + held[column]!);
     const rollup = keyless.filter((one) => !certain.has(one));
-    const isWhole = isRollup(
-      rollup.map(({ amounts }) => amounts),
-      allSums,
-    );
+    for (const { amounts } of rollup) addKeyless(rollupSums, amounts);
+    const own = { ...rollupSums, all: allSums };
+    const isWhole = ctx.isRollup === true || isRollup([own]);
+    const isFull = keyless.length === maxKeyless;
+    if (ctx.isRollup && isFull) throw tooManyTotals(maxKeyless);
+    if (!isWhole || isFull) ctx.fileSums?.push(own);
     const doubtful = new Set(isWhole ? rollup : odds > unlikely * 10 ** rowsAfter ? unlabelled : []);
     if (lastSum?.position === columns.rowCount) certain.add(lastSum);
     for (const one of suspects) {
@@ -237,10 +245,12 @@ export function createTotals<Handle>(width: number, sample: Row[]): Totals<Handl
     isAfterTotal: () => trailing?.rows.length === 0,
     addData(rows, count) {
       if (trailing || suspects.at(-1)?.position === columns.rowCount) return 0;
-      let keyed = keyless.length < MAX_KEYLESS ? 0 : count;
+      let keyed = keyless.length < maxKeyless ? 0 : count;
       while (keyed < count && rows[keyed * width + keyAt] !== EMPTY) keyed++;
       const taken = leads.addMembers(rows, columns.countData(rows, keyed));
       columns.add(rows, taken);
+      for (let first = 0; keyless.length === maxKeyless && first < taken * width; first += width)
+        if (rows[first + keyAt] === EMPTY) addKeyless(rollupSums, rows, first);
       if (taken > 0) latest = undefined;
       return taken;
     },

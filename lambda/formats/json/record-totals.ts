@@ -54,6 +54,11 @@ export class RecordTotals {
   private count = 0;
   private line = 1;
   private totals: Totals<WrittenRecord> | undefined;
+  private readonly ctx: TableContext;
+
+  constructor(ctx: TableContext) {
+    this.ctx = ctx;
+  }
 
   add(bytes: Buffer, members: RecordMember[], start: number, end: number): void {
     if (this.width === 0) {
@@ -104,7 +109,7 @@ export class RecordTotals {
     const { width, amounts, spans, cells, count } = this;
     if (count > 0) {
       const rowAt = (at: number): Row => ({ line: this.line + at, gap: 0, cells: cells.get(at) ?? [] });
-      const totals = (this.totals ??= createTotals(width, [rowAt(0)]));
+      const totals = (this.totals ??= createTotals(this.ctx, width, [rowAt(0)]));
       for (let at = 0; at < count; at++) {
         const run = (cells.keys().find((row) => row >= at) ?? count) - at;
         at += totals.addData(at === 0 ? amounts : amounts.subarray(at * width), run);
@@ -119,11 +124,11 @@ export class RecordTotals {
   }
 
   /** Notes or doubts what was found, and gives the rows to leave out. */
-  finish(ctx: TableContext, key: string, isWhole = true): WrittenRecord[] {
+  finish(key: string, isWhole = true): WrittenRecord[] {
     this.judge();
     if (!this.totals) return [];
-    const found = this.totals.finish(ctx);
-    const findings = createFindings(ctx, key);
+    const found = this.totals.finish();
+    const findings = createFindings(this.ctx, key);
     const leftOut = findings.settleTotals(isWhole ? found : { ...found, doubtful: [] });
     findings.report();
     return leftOut;
@@ -131,6 +136,6 @@ export class RecordTotals {
 }
 
 /** Nothing if every row is to be kept. */
-export function totalsFor({ options }: TableContext): RecordTotals | undefined {
-  return options.as_written ? undefined : new RecordTotals();
+export function totalsFor(ctx: TableContext): RecordTotals | undefined {
+  return ctx.options.as_written ? undefined : new RecordTotals(ctx);
 }

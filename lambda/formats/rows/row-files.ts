@@ -173,8 +173,7 @@ export class RowWriter {
   }
 
   async finish(isWhole = true): Promise<Rows> {
-    for (const { start, end } of this.totals?.finish(this.ctx, this.object.key, isWhole) ?? [])
-      await this.erase(start, end);
+    for (const { start, end } of this.totals?.finish(this.object.key, isWhole) ?? []) await this.erase(start, end);
     const { slot, count, longestLine, length, object } = this;
     const rows = { key: object.key, slot, count, longestLine, invalid: object.isRuledOut ? undefined : this.invalid };
     const total = usage.get(this.ctx.session)!;

@@ -1,15 +1,14 @@
 // From a table's arguments to its typed view: find its files, skip those that the statement rules out, load the rest.
 // Each step is remembered, since settling a doubt asks for the same table again with a little changed.
-import { hasCode, ToolError } from '../../core/errors.ts';
+import { hasCode } from '../../core/errors.ts';
 import type { ObjectSummary } from '../../core/s3-client.ts';
-import { isParquet } from '../../formats/parquet/footer.ts';
 import type { TableContext } from '../../formats/rows/context.ts';
 import { createNotes, type Notes } from '../../formats/rows/notes.ts';
 import type { TableDoubt, TableOptions } from '../../formats/rows/options.ts';
 import { fold } from '../../sql/sql.ts';
 import type { Statement } from '../../sql/statement.ts';
 import { distinctDoubts } from '../doubts.ts';
-import { loadFiles, UNREADABLE } from '../load.ts';
+import { UNREADABLE } from '../load.ts';
 import { readAhead } from '../read-ahead.ts';
 import { locateTable } from '../sources/location.ts';
 import { type ResolvedTable, resolveTable } from '../sources/resolve.ts';
@@ -20,6 +19,7 @@ import { compareFiles } from '../unlike-files.ts';
 import type { Restriction } from './boundary.ts';
 import type { QueryContext, TableArguments } from './context.ts';
 import { withKeyColumn } from './key-column.ts';
+import { loadParts } from './parts.ts';
 import { keysToRead } from './pruning.ts';
 import { type FileSelection, selectForPreview, selectNeeded } from './selection.ts';
 
@@ -107,11 +107,6 @@ function noteSelection(table: ResolvedTable, { unread, ruledOut }: FileSelection
   }
 }
 
-function missingFile(cause: ToolError): ToolError {
-  const hint = 'If as_of is old, its files may have been vacuumed or expired: query a newer version.';
-  return new ToolError('CorruptObject', `A live file of the table is missing. ${cause.message}`, hint, { cause });
-}
-
 type Typer = (options: TableOptions) => Promise<LoadedTable>;
 
 async function loadSelection(
@@ -121,18 +116,7 @@ async function loadSelection(
   selection: FileSelection,
   restriction: Restriction | undefined,
 ): Promise<Typer> {
-  const ctx = {
-    ...resolving,
-    notes: createNotes(resolving.notes),
-    doubts: [...resolving.doubts],
-    fileCount: selection.files.length,
-  };
-  const loaded = await loadFiles(ctx, selection.files).catch((error: unknown) => {
-    throw source.lake && hasCode(error, 'NoSuchKey') ? missingFile(error) : error;
-  });
-  let parts = [...(source.parts ?? []), ...((await source.adapt?.(loaded.parts)) ?? loaded.parts)];
-  if (!source.format && !ctx.options.as_written && parts.some(isParquet))
-    parts = await (await import('../parquet-totals.ts')).withoutTotals(ctx, parts, withTotals);
+  const { ctx, loaded, parts } = await loadParts(resolving, source, selection.files, withTotals);
   const table = assembleTable(ctx, { ...source, parts });
   noteSelection(source, selection, loaded.isCut, ctx.notes);
   if (!source.schema) compareFiles(ctx, table, source.format !== undefined || source.writeLog !== undefined);

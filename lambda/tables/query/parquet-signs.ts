@@ -14,10 +14,10 @@ const MAX_LEVELS = 16;
 const HEAD_ROWS = 50_000;
 /** A total of several row groups is more than this many times the largest value of a usual one. */
 const OUTLIER = 100;
-/** For a statement that reads no number, as a count does, some are fetched from a table of no more than this. */
+/** For a statement that reads no number, as a count does, some are fetched from a table of no more than this. In a larger one, footers show the sign. */
 const SMALL_TABLE = { files: 16, rows: 100_000 };
 
-type Sums = [sum: number, peak: number, count: number];
+type Sums = [sum: number, peak: number, count: number, last: number];
 
 /** The SQL of a file's last numbers, since its keys and years come first. */
 function amountsOf({ layout }: ParquetPart, among?: ReadonlySet<number>): string[] {
@@ -29,8 +29,13 @@ function amountsOf({ layout }: ParquetPart, among?: ReadonlySet<number>): string
 /** Whether the column adds up to its largest value a few times over: once for its data, and once for each level of totals. */
 function hasGrandTotal([sum, peak, count]: Sums): boolean {
   const levels = Math.round(Math.abs(sum / peak));
-  const isExact = Math.abs(Math.abs(sum / peak) / levels - 1) < ROUNDING / 100;
+  // A mean or a count may stand beside the total.
+  const isExact = Math.abs(Math.abs(sum / peak) - levels) < ROUNDING + 4 / count;
   return isExact && levels > 1 && levels <= MAX_LEVELS && oddsOf(peak, Math.floor(count / levels)) > UNLIKELY;
+}
+
+function endsWithMean([sum, peak, count, last]: Sums): boolean {
+  return Math.abs(sum / count / last - 1) < 1e-9 && peak > Math.abs(last) && rarity(last) > UNLIKELY;
 }
 
 async function withGrandTotals(
@@ -38,12 +43,27 @@ async function withGrandTotals(
   parts: ParquetPart[],
   amounts: string[],
 ): Promise<ParquetPart[]> {
-  const sums = amounts.map((sql) => `[sum(${sql}::DOUBLE), max(abs(${sql}::DOUBLE)), count_if(${sql} <> 0)]`);
+  const sums = amounts.map(
+    (sql) =>
+      `[sum(${sql}::DOUBLE), max(abs(${sql}::DOUBLE)), count_if(${sql} <> 0), arg_max(${sql}::DOUBLE, file_row_number)]`,
+  );
   const file = parts.length > 1 ? 'file_index' : '0::INTEGER';
   const rows = await session.rows<[number, ...Sums[]]>(
     `SELECT ${file}, ${sums.join()} FROM ${scanOf(parts)} GROUP BY ALL`,
   );
-  return rows.flatMap(([index, ...columns]) => (columns.some(hasGrandTotal) ? parts[index]! : []));
+  const overFiles = amounts.map((_, at) =>
+    rows.reduce(
+      ([sum, peak, count]: Sums, [, ...columns]): Sums => {
+        const [ownSum, ownPeak, ownCount] = columns[at]!;
+        return [sum + ownSum, Math.max(peak, ownPeak), count + ownCount, 0];
+      },
+      [0, 0, 0, 0],
+    ),
+  );
+  if (overFiles.some(hasGrandTotal)) return parts;
+  return rows.flatMap(([index, ...columns]) =>
+    columns.some(hasGrandTotal) || columns.some(endsWithMean) ? parts[index]! : [],
+  );
 }
 
 /** Whether an early value is the sum of all above it, by less chance than the search that it brings is worth. */
@@ -92,22 +112,24 @@ export async function noteSigns(query: QueryContext, read: Wanted[]): Promise<vo
   for (const alike of groupBy(read, ({ part }) => part.layout.id)) {
     const { part: first, columns: fetched } = alike[0]!;
     const own = amountsOf(first, fetched);
-    const amounts = own.length === 0 && (isSmall || !first.copy.source) ? amountsOf(first) : own;
+    const amounts = own.length > 0 ? own : amountsOf(first);
+    const isAtHand = own.length > 0 || isSmall || !first.copy.source;
     if (amounts.length === 0) continue;
     const { whole = [], partial = [] } = Object.groupBy(
       alike.map(({ part }) => part),
-      ({ rowRanges }) => (rowRanges ? 'partial' : 'whole'),
+      ({ rowRanges }) => (rowRanges || !isAtHand ? 'partial' : 'whole'),
     );
     const summed = [...whole, ...(await withOutliers(query, partial, amounts))];
     const columns = storedColumnsIn(amounts.join());
-    const needed = summed.some(({ file }) => file === first.file) ? summed : [...summed, first];
+    const needed = !isAtHand || summed.some(({ file }) => file === first.file) ? summed : [...summed, first];
     const wanted = needed.map((part) => ({ part, columns, hasFilters: false }));
     await fetchChunks(session, context, wanted);
-    const found = (await hasSubtotal(query, first, amounts))
-      ? alike.map(({ part }) => part)
-      : summed.length > 0
-        ? await withGrandTotals(query, summed, amounts)
-        : [];
+    const found =
+      isAtHand && (await hasSubtotal(query, first, amounts))
+        ? alike.map(({ part }) => part)
+        : summed.length > 0
+          ? await withGrandTotals(query, summed, amounts)
+          : [];
     for (const { key } of found) withTotals.add(key);
   }
 }

@@ -1,0 +1,38 @@
+// SQL's ROLLUP leaves a key empty in each total, in any order and over any number of files. Each of its levels adds up to
+// all the data.
+import { ToolError } from '../../core/errors.ts';
+import { isAmount, rarity, UNLIKELY } from './total-signs.ts';
+
+const LEVELS = [1, 2, 3, 4];
+
+/** The sums of each column, over some rows. */
+export interface RollupSums {
+  all: Float64Array;
+  /** Of the rows without a key. */
+  keyless: Float64Array;
+  keylessCount: number;
+}
+
+/** @param first Where the row's amounts start. */
+export function addKeyless(sums: Omit<RollupSums, 'all'>, rows: Float64Array, first = 0): void {
+  sums.keylessCount++;
+  for (let at = 0; at < sums.keyless.length; at++)
+    if (isAmount(rows[first + at])) sums.keyless[at]! += rows[first + at]!;
+}
+
+/** @param files Those of one file, or of all the files of a table. */
+export function isRollup(files: RollupSums[]): boolean {
+  const sumOf = (part: (file: RollupSums) => number | undefined): number =>
+    files.reduce((sum, file) => sum + (part(file) ?? 0), 0);
+  if (sumOf(({ keylessCount }) => keylessCount) < 2) return false;
+  return files[0]!.all.some((_, at) => {
+    const own = sumOf(({ keyless }) => keyless[at]);
+    const data = sumOf(({ all }) => all[at]) - own;
+    return LEVELS.some((levels) => Math.abs(own / data - levels) < 1e-9 && levels * rarity(data) > UNLIKELY / 4);
+  });
+}
+
+export function tooManyTotals(limit: number): ToolError {
+  const message = `The rows without a key add up to the others, as the totals of a rollup do, and a file has over ${limit}.`;
+  return new ToolError('EntityTooLarge', message, 'Pass totals: "keep", and leave them out with IS NOT NULL in sql.');
+}

@@ -1,0 +1,35 @@
+// From the chosen files of a table to its parts, without the totals among their rows.
+import { hasCode, ToolError } from '../../core/errors.ts';
+import { isRollup } from '../../formats/csv/rollup.ts';
+import { isParquet } from '../../formats/parquet/footer.ts';
+import type { TableContext } from '../../formats/rows/context.ts';
+import { createNotes } from '../../formats/rows/notes.ts';
+import type { Part } from '../../formats/rows/part.ts';
+import type { FileToLoad } from '../../formats/rows/reader.ts';
+import { type Loaded, loadFiles } from '../load.ts';
+import type { ResolvedTable } from '../sources/resolve.ts';
+
+function missingFile(cause: ToolError): ToolError {
+  const hint = 'If as_of is old, its files may have been vacuumed or expired: query a newer version.';
+  return new ToolError('CorruptObject', `A live file of the table is missing. ${cause.message}`, hint, { cause });
+}
+
+/** Gives a context of its own, with the notes and doubts of these files. */
+export async function loadParts(
+  resolving: TableContext,
+  source: ResolvedTable,
+  files: FileToLoad[],
+  withTotals: ReadonlySet<string>,
+): Promise<{ ctx: TableContext; loaded: Loaded; parts: Part[] }> {
+  const { notes, doubts, options } = resolving;
+  const ctx = { ...resolving, notes: createNotes(notes), doubts: [...doubts], fileCount: files.length, fileSums: [] };
+  const loaded = await loadFiles(ctx, files).catch((error: unknown) => {
+    throw source.lake && hasCode(error, 'NoSuchKey') ? missingFile(error) : error;
+  });
+  let parts = [...(source.parts ?? []), ...((await source.adapt?.(loaded.parts)) ?? loaded.parts)];
+  if (!source.format && !options.as_written && parts.some(isParquet))
+    parts = await (await import('../parquet-totals.ts')).withoutTotals(ctx, parts, withTotals);
+  // Only now is it known that rows without a key are totals, and the readers have not kept track of all.
+  const isUnfinished = options.totals !== 'keep' && !loaded.isCut && isRollup(ctx.fileSums);
+  return isUnfinished ? loadParts({ ...resolving, isRollup: true }, source, files, withTotals) : { ctx, loaded, parts };
+}
