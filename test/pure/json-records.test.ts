@@ -28,8 +28,8 @@ async function outcome(before, record, after) {
 test('a record is read alike, or refused alike, wherever it stands', async () => {
   const value = fc.oneof(
     fc.json({ maxDepth: 1, stringUnit: 'grapheme' }),
-    fc.string({ unit: fc.constantFrom(...'0179.-e'), minLength: 1, maxLength: 12 }),
-    fc.string({ unit: fc.constantFrom(...'abé !#"\\]\tn'), maxLength: 14 }).map((text) => `"${text}"`),
+    fc.string({ unit: fc.constantFrom(...'0179.-e'.split('')), minLength: 1, maxLength: 12 }),
+    fc.string({ unit: fc.constantFrom(...'abé !#"\\]\tn'.split('')), maxLength: 14 }).map((text) => `"${text}"`),
     fc.constantFrom('7', ' 7', '7 ', '"tea"', '"Total"', 'null', 'NaN', `"${'long'.repeat(900)}"`),
   );
   const record = fc.tuple(value, value, value).map(recordOf);
