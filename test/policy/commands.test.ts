@@ -36,6 +36,7 @@ const NEEDS = {
   DeleteObjects: onObject('DeleteObject', 'GetObject'),
   GetBucketVersioning: [['s3:GetBucketVersioning', BUCKET]],
   GetObject: GET,
+  GetObjectAcl: onObject('GetObjectAcl'),
   GetObjectTagging: onObject('GetObjectTagging', 'GetObjectVersionTagging'),
   GetSecretValue: [['secretsmanager:GetSecretValue', SECRET]],
   // It is sent only to learn a bucket's region, which a refusal names too.
