@@ -5,7 +5,7 @@ import { sqliteFile } from '../tables/logs/databases.ts';
 import { openOutcomes } from './delimited-outcomes.ts';
 import { parquet, reference } from './lake.ts';
 
-const { data, agent, outcome, outcomeOf } = await openOutcomes();
+const { data, agent, proxy, query, outcome, outcomeOf } = await openOutcomes();
 const BOTH = { sql: 'SELECT count(*), sum(n) FROM data' };
 const DETAILS = 'type,account,n\nD,1001,100\nD,1002,250\nD,1003,75\n';
 
@@ -167,6 +167,14 @@ describe('a large Parquet file', () => {
     await agent.call('s3_save_query', { ...save, sql: 'SELECT sum(n) AS n FROM data' });
     expect(await data.text('large.csv')).toBe(`n\n${await right('sum(n)')}\n`);
   });
+});
+
+test('many small Parquet files without totals are fetched once', async () => {
+  const rowsOf = (file) =>
+    `SELECT 'k' || i AS k, (hash(i, ${file}) % 900)::INT AS n FROM range(${3 + (file % 20)}) t(i)`;
+  for (let file = 0; file < 200; file++) await data.put(`small/${file}.parquet`, await parquet(rowsOf(file)));
+  const { requests } = await proxy.during(() => query({ prefix: 'small/', ...BOTH }));
+  expect(requests.filter(({ url }) => url.includes('.parquet')).length).toBe(200);
 });
 
 test('each of several Parquet files is without its own total', async () => {

@@ -14,7 +14,7 @@ const MAX_LEVELS = 16;
 const HEAD_ROWS = 50_000;
 /** A total of several row groups is more than this many times the largest value of a usual one. */
 const OUTLIER = 100;
-/** For a statement that reads no number, as a count does, some are fetched from a table of no more than this. In a larger one, footers show the sign. */
+/** For a statement that reads no number, as a count does, some are fetched from a table up to this size. */
 const SMALL_TABLE = { files: 16, rows: 100_000 };
 
 type Sums = [sum: number, peak: number, count: number, last: number];
@@ -27,15 +27,16 @@ function amountsOf({ layout }: ParquetPart, among?: ReadonlySet<number>): string
 }
 
 /** Whether the column adds up to its largest value a few times over: once for its data, and once for each level of totals. */
-function hasGrandTotal([sum, peak, count]: Sums): boolean {
+function hasGrandTotal([sum, peak, count]: Sums, unlikely: number): boolean {
   const levels = Math.round(Math.abs(sum / peak));
-  // A mean or a count may stand beside the total.
-  const isExact = Math.abs(Math.abs(sum / peak) - levels) < ROUNDING + 4 / count;
-  return isExact && levels > 1 && levels <= MAX_LEVELS && oddsOf(peak, Math.floor(count / levels)) > UNLIKELY;
+  // A mean or a count may stand beside the total. Among few rows, that much room would let any value pass.
+  const room = count * ROUNDING > 1 ? ROUNDING + 4 / count : ROUNDING / 100;
+  const isExact = Math.abs(Math.abs(sum / peak) - levels) < room;
+  return isExact && levels > 1 && levels <= MAX_LEVELS && oddsOf(peak, Math.floor(count / levels)) > unlikely;
 }
 
-function endsWithMean([sum, peak, count, last]: Sums): boolean {
-  return Math.abs(sum / count / last - 1) < 1e-9 && peak > Math.abs(last) && rarity(last) > UNLIKELY;
+function endsWithMean([sum, peak, count, last]: Sums, unlikely: number): boolean {
+  return Math.abs(sum / count / last - 1) < 1e-9 && peak > Math.abs(last) && rarity(last) > unlikely;
 }
 
 async function withGrandTotals(
@@ -43,6 +44,7 @@ async function withGrandTotals(
   parts: ParquetPart[],
   amounts: string[],
 ): Promise<ParquetPart[]> {
+  if (parts.length === 0) return [];
   const sums = amounts.map(
     (sql) =>
       `[sum(${sql}::DOUBLE), max(abs(${sql}::DOUBLE)), count_if(${sql} <> 0), arg_max(${sql}::DOUBLE, file_row_number)]`,
@@ -60,14 +62,18 @@ async function withGrandTotals(
       [0, 0, 0, 0],
     ),
   );
-  if (overFiles.some(hasGrandTotal)) return parts;
+  if (overFiles.some((one) => hasGrandTotal(one, UNLIKELY))) return parts;
+  // Among many files, some add up by chance.
+  const unlikely = UNLIKELY * parts.length;
   return rows.flatMap(([index, ...columns]) =>
-    columns.some(hasGrandTotal) || columns.some(endsWithMean) ? parts[index]! : [],
+    columns.some((one) => hasGrandTotal(one, unlikely) || endsWithMean(one, unlikely)) ? parts[index]! : [],
   );
 }
 
-/** Whether an early value is the sum of all above it, by less chance than the search that it brings is worth. */
-async function hasSubtotal({ session }: QueryContext, part: ParquetPart, amounts: string[]): Promise<boolean> {
+/** Whether an early value is the sum of all above it, by less chance than a search of all the files is worth. */
+async function hasSubtotal({ session }: QueryContext, parts: ParquetPart[], amounts: string[]): Promise<boolean> {
+  const part = parts[0]!;
+  const cost = parts.reduce((sum, { rowCount }) => sum + 10 + rowCount / 100, 0);
   const [[first, end] = [0, HEAD_ROWS]] = part.rowRanges ?? [];
   if (first > 0) return false;
   const head = `SELECT ${amounts.join()} FROM ${scanOf([part])} WHERE file_row_number < ${Math.min(end, HEAD_ROWS)}`;
@@ -82,7 +88,7 @@ async function hasSubtotal({ session }: QueryContext, part: ParquetPart, amounts
   return rows.some(([[value, sum, size, count, previous]]) => {
     const isEvenlySpaced = Math.abs(previous / value - 2 / 3) < ROUNDING;
     const odds = Math.abs(sum) < size ? rarity(value) / count : oddsOf(value, count - 1);
-    return odds > Math.max(UNLIKELY, part.rowCount / 100) && !(count <= 4 && isEvenlySpaced);
+    return odds > Math.max(UNLIKELY, cost) && !(count <= 4 && isEvenlySpaced);
   });
 }
 
@@ -115,21 +121,16 @@ export async function noteSigns(query: QueryContext, read: Wanted[]): Promise<vo
     const amounts = own.length > 0 ? own : amountsOf(first);
     const isAtHand = own.length > 0 || isSmall || !first.copy.source;
     if (amounts.length === 0) continue;
-    const { whole = [], partial = [] } = Object.groupBy(
-      alike.map(({ part }) => part),
-      ({ rowRanges }) => (rowRanges || !isAtHand ? 'partial' : 'whole'),
+    const parts = alike.map(({ part }) => part);
+    const { whole = [], partial = [] } = Object.groupBy(parts, ({ rowRanges }) =>
+      rowRanges || !isAtHand ? 'partial' : 'whole',
     );
     const summed = [...whole, ...(await withOutliers(query, partial, amounts))];
     const columns = storedColumnsIn(amounts.join());
     const needed = !isAtHand || summed.some(({ file }) => file === first.file) ? summed : [...summed, first];
     const wanted = needed.map((part) => ({ part, columns, hasFilters: false }));
     await fetchChunks(session, context, wanted);
-    const found =
-      isAtHand && (await hasSubtotal(query, first, amounts))
-        ? alike.map(({ part }) => part)
-        : summed.length > 0
-          ? await withGrandTotals(query, summed, amounts)
-          : [];
-    for (const { key } of found) withTotals.add(key);
+    const hasSubtotals = isAtHand && (await hasSubtotal(query, parts, amounts));
+    for (const { key } of hasSubtotals ? parts : await withGrandTotals(query, summed, amounts)) withTotals.add(key);
   }
 }
