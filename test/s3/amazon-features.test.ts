@@ -113,10 +113,10 @@ describe.skipIf(!minio)('as on Amazon S3', async () => {
     expect(await data.text('kept')).toBe('A');
   });
 
-  test('an annotated object is not copied to another connection', async () => {
+  test('an object that has or may have annotations is not copied to another connection', async () => {
     const elsewhere = between('a', 'elsewhere', { dest_connection: 'other' });
-    await proxy.during(() => fails('Unsupported', COPY, elsewhere), together(annotated, asAmazon));
-    await proxy.during(() => call(COPY, elsewhere), together(unknown, asAmazon));
+    for (const answer of [annotated, unknown])
+      await proxy.during(() => fails('Unsupported', COPY, elsewhere), together(answer, asAmazon));
   });
 
   const withoutAnnotations = (request, response) =>

@@ -46,6 +46,9 @@ const TEXTS = {
   'items.jsonl': lines((user, password) => `{"Item":{"user":{"S":"${user}"},"password":{"S":"${password}"}}}\n`),
   'users.html': `<table>\n<tr><th>user</th><th>password</th></tr>\n${lines((user, password) => `<tr>\n<td>${user}</td>\n<td>${password}</td>\n</tr>\n`)}</table>`,
   'dump.sql': dump(ROWS),
+  'backslash.sql': lines(
+    (user, password) => `INSERT INTO t (home, password) VALUES ('C:\\${user}\\','${password}');\n`,
+  ),
   'split.json': JSON.stringify({ columns: HEADER, index: [0, 1, 2, 3, 4, 5], data: ROWS }),
   'lists.json': JSON.stringify({ range: 'A1:D7', values: [HEADER, ...ROWS] }, null, 2),
   'settings.csv': `name,value\n${lines((user, password) => `${user}_password,${password}\n`)}`,
@@ -244,6 +247,52 @@ describe('rows that stand far from their names', async () => {
       pattern: 'logs',
     });
     expect(matches.at(-1).line).toContain('visible');
+  });
+});
+
+describe('rows that stand 20 MB from their names', async () => {
+  const padding = 'x'.repeat(2000);
+  const many = Array.from({ length: 10_000 }, (_, at) => [at, `user${at}`, WORD + 'abc'[at % 3], padding]);
+  many.push([10_000, 'last', `${WORD}z`, 'visible']);
+  const quoted = ([id, ...texts]) => `${id}, N'${texts.join("', N'")}'`;
+  const texts = {
+    'mysql.sql': dump(many).replaceAll('),(', '),\n('),
+    'postgres.sql': `${DEFINITION}COPY users (id, "user", password, note) FROM stdin;\n${many.map((row) => `${row.join('\t')}\n`).join('')}\\.\n`,
+    'late.sql': `${`INSERT INTO logs VALUES ('${padding}');\n`.repeat(10_000)}${dump(many.slice(-1))}`,
+    'sqlserver.sql': `CREATE TABLE [dbo].[users](\n[id] int,\n[user] text,\n[password] text,\n[note] text)\nGO\n${many.map((row) => `INSERT [dbo].[users] VALUES (${quoted(row)})\n`).join('')}`,
+    'split.json': JSON.stringify({ columns: HEADER, data: many }).replaceAll('],[', '],\n['),
+  };
+  texts['mysql.sql.gz'] = gzipSync(texts['mysql.sql']);
+  const far = await embedded.bucket(texts);
+  const callsOf = (key) => [
+    ['s3_search_objects', { bucket: far.name, glob: key, pattern: 'visible' }],
+    ['s3_read_object', { bucket: far.name, key, tail_lines: key === 'postgres.sql' ? 2 : 1 }],
+    ['s3_query_objects', { bucket: far.name, key, format: 'lines', sql: "from data where line like '%visible%'" }],
+    ...(key.endsWith('.gz') ? [] : [['s3_get_object', { bucket: far.name, key, offset: -60 }]]),
+  ];
+
+  test.each(Object.keys(texts))('are masked in %s, and the other cells are not', async (key) => {
+    for (const [tool, args] of callsOf(key)) {
+      const reply = await masked.raw(tool, args);
+      const text = JSON.stringify(reply.content);
+      expect([tool, shows(reply), text]).toEqual([
+        tool,
+        false,
+        expect.stringMatching(/last.*masked:password.*visible/),
+      ]);
+    }
+  });
+
+  test('are masked whole where the call may not read up to them', async () => {
+    const short = openToolkit(embedded, { maskSecrets: true, limits: { maxScanSize: 2 ** 20 } });
+    for (const [tool, args] of callsOf('mysql.sql').filter(([name]) => /read|get/.test(name))) {
+      const reply = await short.raw(tool, args);
+      expect([tool, reply.isError, JSON.stringify(reply.content)]).toEqual([
+        tool,
+        undefined,
+        expect.not.stringMatching(`${WORD}|visible`),
+      ]);
+    }
   });
 });
 

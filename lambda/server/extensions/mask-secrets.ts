@@ -41,23 +41,23 @@ const aroundCall: Middleware = async (context, next) => {
     noteStatement: (tree, tableColumns) => void Object.assign(notes, { tree, tableColumns }),
     noteTextStart: ({ key, member }, start) =>
       void notes.textStarts.set(JSON.stringify([key, member]), Buffer.from(start.subarray(0, MAX_NOTED_START))),
-    maskRows: async (columns, rows) => (await masking()).maskRows(await statement(), columns, rows),
+    maskRows: async (columns, rows) => (await masking()).maskRows(await statement(rows), columns, rows),
     holdsSecret: async (...page) => (await import('./masking/pages.ts')).pageHoldsSecret(...page),
     checkSavedColumns: async (columns) => (await masking()).checkSavedColumns(await statement(), columns),
   });
-  async function statement(): Promise<CallNotes> {
+  async function statement(rows?: unknown[][]): Promise<CallNotes> {
     const tool = context.get(RUNNING_TOOL)!;
     return {
       ...notes,
       sql: tool.input.sql as string | undefined,
-      headers: await (await masking()).skippedHeaders(tool, notes.tableColumns),
+      headers: await (await masking()).skippedHeaders(tool, notes.tableColumns, rows),
     };
   }
 
   const outcome = await next();
   // These errors name only what the caller asked for.
   if (outcome.ok || hasCode(outcome.error, 'AccessDenied', 'NoSuchKey', 'ApprovalRequired')) return outcome;
-  return { ok: false, error: (await masking()).maskError(outcome.error, context, notes) };
+  return { ok: false, error: await (await masking()).maskError(outcome.error, context, notes) };
 };
 
 const transform: Transformer = async (result, context) =>

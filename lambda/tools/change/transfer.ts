@@ -146,9 +146,7 @@ async function writeCopy(
   const isOneStore = source.handle.s3.connectionName === destination.s3.connectionName;
   const route = usual === 'server' && prefersParts && isOneStore ? 'parts' : usual;
   const isAnnotated = route === 'server' && (await source.handle.s3.hasAnnotations(source.handle));
-  // A copy leaves its source as it is, so there a doubt is no reason to refuse.
-  if (isAnnotated ?? isMove)
-    throw dropsAnnotations(source.handle, isAnnotated || undefined, 'a copy to another connection');
+  if (isAnnotated !== false) throw dropsAnnotations(source.handle, isAnnotated, 'a copy to another connection');
   const handle = { ...destination, signal: source.handle.signal };
   const copy = {
     kind: 'copy',

@@ -1,6 +1,6 @@
 // Turns what a format's reader found into a reply of s3_read_object.
 import type { RunContext } from '../../core/context.ts';
-import { clip, hasCode, quote, ToolError } from '../../core/errors.ts';
+import { hasCode, quote, ToolError } from '../../core/errors.ts';
 import { describeKey } from '../../core/keys.ts';
 import { KB } from '../../core/limits.ts';
 import { MASKS } from '../../core/masks.ts';
@@ -12,11 +12,11 @@ import { openObject } from '../../formats/bytes/object-source.ts';
 import { isSeekable } from '../../formats/bytes/source.ts';
 import { type Content, openContent } from '../../formats/content.ts';
 import type { Document, Picture } from '../../formats/format.ts';
-import { openDocument } from '../../formats/list.ts';
 import type { Member } from '../../formats/members.ts';
 import { plainText } from '../../formats/text/plain-text.ts';
 import { type PageRange, wholeText } from '../../formats/text/text.ts';
-import { noSuchMember, pathAfter, verify, type Visit, walk } from '../../formats/walk.ts';
+import { verify, type Visit } from '../../formats/walk.ts';
+import { doesNotApply, findMember, openVisit } from './member.ts';
 import type { ViewRequest } from './read-object.ts';
 import { textLimit, type View, type ViewContext, type ViewHeader, viewPosition, withHints } from './request.ts';
 import { viewText } from './text-view.ts';
@@ -31,12 +31,6 @@ const WINDOW_MARGIN = 16 * KB;
 function within({ label }: Subject, { first, last }: PageRange, count: number): PageRange {
   if (first <= count) return { first, last: Math.min(last, count) };
   throw new ToolError('InvalidArgument', `${label} has no page ${first}.`, `Its page count is ${count}.`);
-}
-
-function doesNotApply({ source, format }: Content, document: Document, name: string, what: string): ToolError {
-  const message = `${name} does not apply: ${source.label} is ${format}, with no ${what}.`;
-  const hint = document.members && !document.defaultMember ? 'Choose an entry with member.' : `Leave ${name} out.`;
-  return new ToolError('InvalidArgument', message, hint);
 }
 
 /** `pages` and `as_image` choose what is read, so they must apply. The others shape a text, and may be passed blindly. */
@@ -139,11 +133,7 @@ async function compressionOf(visit: Visit | undefined): Promise<string[]> {
 async function viewVisit(stored: ViewHeader, visit: Visit, viewing: ViewContext): Promise<View> {
   const { request, context } = viewing;
   const { encoding, start_line: startLine, tail_lines: tailLines } = request;
-  const found = await visit.content();
-  // A caller who names a charset wants the stored text, and knows better than the sniffing.
-  const isAsText = encoding !== undefined && (found.isText || found.format === 'binary');
-  const content = isAsText ? { ...found, format: 'text' } : found;
-  const document = await (isAsText ? openDocument(content, { context, encoding }) : visit.document());
+  const { content, document } = await openVisit(visit, encoding, context);
   const { text, preview, members } = document;
   const header = withHints<ViewHeader>(
     {
@@ -168,36 +158,15 @@ async function viewVisit(stored: ViewHeader, visit: Visit, viewing: ViewContext)
   return viewText(header, { subject: content.source, text: shown, content }, viewing);
 }
 
-async function missingMember(visit: Visit, rest: string): Promise<ToolError> {
-  const content = await visit.content();
-  const document = await visit.document();
-  if (!document.members) return doesNotApply(content, document, 'member', 'entries or sheets');
-  if (!document.defaultMember) return noSuchMember(content.source.label, rest, 'Leave member out to list the names.');
-  const names = await Array.fromAsync(document.members(), ({ name }) => quote(name));
-  return noSuchMember(content.source.label, rest, `It has ${clip(names.join(', '), 500)}.`);
-}
-
-/** Follows a path such as `exports.zip/2026.xlsx/Q4`. */
 async function viewContent(header: ViewHeader, file: Content, viewing: ViewContext): Promise<View> {
   const { request, context } = viewing;
-  let { member } = request;
-  let nearest: { visit: Visit; rest: string } | undefined;
-  for await (const visit of walk(file, { context, encoding: request.encoding })) {
-    const rest = pathAfter(visit, member ?? '');
-    if (rest === undefined) continue;
-    nearest = { visit, rest };
-    const isAsStored = rest === '' && request.encoding !== undefined && (await visit.content()).isText;
-    const { defaultMember } = isAsStored ? {} : await visit.document();
-    if (rest !== '') continue;
-    if (defaultMember === undefined) {
-      const view = await viewVisit(header, visit, { ...viewing, request: { ...request, member } });
-      // A token holds the ETag that the first page was verified under.
-      if (!viewing.from) await verify(visit);
-      return view;
-    }
-    member = member ? `${member}/${defaultMember}` : defaultMember;
+  let view: View | undefined;
+  for await (const { visit, member } of findMember(file, request, context)) {
+    view = await viewVisit(header, visit, { ...viewing, request: { ...request, member } });
+    // A token holds the ETag that the first page was verified under.
+    if (!viewing.from) await verify(visit);
   }
-  throw await missingMember(nearest!.visit, nearest!.rest);
+  return view!;
 }
 
 export async function viewObject(request: ViewRequest, context: RunContext): Promise<View> {

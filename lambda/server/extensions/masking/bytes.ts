@@ -1,9 +1,12 @@
 // A window of stored bytes. Plain text is masked in place. In any other bytes a mask cannot be set, so they are refused.
+import { StringDecoder } from 'node:string_decoder';
 import { KB } from '../../../core/limits.ts';
 import { readBytes } from '../../../core/objects.ts';
+import { ScanLimitError } from '../../../core/scan-budget.ts';
 import type { RunningTool, ToolResult } from '../../../core/tool.ts';
-import { findSecretHeader, START_LENGTH } from './cells.ts';
-import { hasDistantRows, MAX_DOCUMENT_LENGTH } from './distant-rows.ts';
+import { findSecretHeader } from './cells.ts';
+import { START_LENGTH } from './distant-rows.ts';
+import { distantHeader } from './distant-secrets.ts';
 import { MARGIN } from './inner-tables.ts';
 import { NAME_PART } from './names.ts';
 import { SHAPE_PART } from './shapes.ts';
@@ -37,10 +40,18 @@ export async function maskWindow(result: ToolResult, { context }: RunningTool): 
   const charset = is_base64 ? 'latin1' : 'utf8';
   const text = is_base64 ? bytes.toString(charset) : content;
 
+  const request = { bucket, key, versionId, ifMatch: etag, outsideScanLimit: true };
+
   async function fetchBytes(start: number, end: number): Promise<Buffer> {
     if (start >= end) return Buffer.alloc(0);
-    const request = { bucket, key, versionId, ifMatch: etag, range: { start, end }, outsideScanLimit: true };
-    return readBytes((await context.s3.getObject(request)).body);
+    return readBytes((await context.s3.getObject({ ...request, range: { start, end } })).body);
+  }
+
+  async function* textUpTo(end: number): AsyncGenerator<string> {
+    if (offset > context.limits.maxScanSize) throw new ScanLimitError({ label: key }, context.limits.maxScanSize);
+    const decoder = new StringDecoder(charset);
+    const { body } = await context.s3.getObject({ ...request, range: { start: 0, end } });
+    for await (const chunk of body) yield decoder.write(chunk);
   }
 
   const end = offset + bytes.length;
@@ -58,12 +69,13 @@ export async function maskWindow(result: ToolResult, { context }: RunningTool): 
     await (await import('./packed.ts')).refuseHiddenSecrets(window, head, context);
 
   const lines = before.toString(charset);
-  const isFar = start && hasDistantRows(start.toString(charset));
-  const known = isFar ? await fetchBytes(0, Math.min(size, end + MARGIN, MAX_DOCUMENT_LENGTH)) : start;
+  const around = { before: start ? `…${lines}`.replace(/^.*\n/, '') : lines, after: after.toString(charset) };
+  const top = start?.toString(charset);
+  const shown = [around.before + text + around.after];
+  const distant = top && (await distantHeader(top, shown, textUpTo(Math.min(size, end + MARGIN)), context));
   const spans = secretsAmid(text, {
-    before: start ? `…${lines}`.replace(/^.*\n/, '') : lines,
-    after: after.toString(charset),
-    headers: known && [findSecretHeader(known.toString(charset))],
+    ...around,
+    headers: top ? [findSecretHeader(top), distant || undefined] : undefined,
   });
   const masked = applyMasks(text, spans);
   if (!is_base64) return { content: masked };

@@ -1,13 +1,12 @@
 // The cells of delimited text that a query would mask, found with the query's own parser.
 import { guessDelimiter } from '../../../formats/csv/dialect.ts';
 import { locateCells } from '../../../formats/csv/records.ts';
-import { finderOfDistantRows, hasDistantRows } from './distant-rows.ts';
+import { hasDistantRows, START_LENGTH } from './distant-rows.ts';
 import { isSecret, isSecretName, kindOfName, NAME_PART, nameOfCell } from './names.ts';
 import type { SecretSpan } from './spans.ts';
 
 /** More than the titles above any header. */
 const MAX_HEADER_ROWS = 60;
-export const START_LENGTH = 64 * 1024;
 const MAX_NAME_WORDS = 5;
 
 type LocatedCell = { value: string; start: number; end: number };
@@ -104,12 +103,10 @@ function htmlHeader(sample: string): Header | undefined {
 /** @param start The beginning of a text, which need not be a table. */
 export function findSecretHeader(start: string): SecretHeader | undefined {
   const sample = start.slice(0, START_LENGTH);
-  const byValue = hasDistantRows(sample) ? finderOfDistantRows(start) : undefined;
-  const isJson = byValue && /^\s*[[{]/.test(sample);
+  if (/^\s*[[{]/.test(sample) && hasDistantRows(sample)) return undefined;
   const isHtml = /^\s*<[^]*<th\b/i.test(sample);
-  const header = isJson ? undefined : isHtml ? htmlHeader(sample) : (alignedHeader(sample) ?? delimitedHeader(sample));
-  if (!header) return byValue && { names: [], text: '', secretsIn: byValue, byValue };
-  return { ...header, byValue, secretsIn: (text) => [...secretCells(text, header), ...(byValue?.(text) ?? [])] };
+  const header = isHtml ? htmlHeader(sample) : (alignedHeader(sample) ?? delimitedHeader(sample));
+  return header && { ...header, secretsIn: (text) => secretCells(text, header) };
 }
 
 /** The columns that a cell may be in. A record that is cut at its front, or has a stray delimiter, is shifted. */

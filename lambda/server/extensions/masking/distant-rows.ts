@@ -1,122 +1,148 @@
 // Rows that stand far from the names of their columns: in a database's dump, and in JSON whose records are lists.
-// An excerpt of them shows no column, so their secrets are collected from the start of the text and known by value.
-import { lazy } from '../../../core/lazy.ts';
-import { MB } from '../../../core/limits.ts';
-import { isSecret, isSecretName, kindOfName, looksChosen, nameOfCell } from './names.ts';
-import type { SecretKind, SecretSpan } from './spans.ts';
+// Only a scan from the start of the text tells which column a cell is in.
+import { ToolError } from '../../../core/errors.ts';
+import { KB, MB } from '../../../core/limits.ts';
+import { isSecret, isSecretName, kindOfName, nameOfCell } from './names.ts';
+import type { SecretSpan } from './spans.ts';
 
-/** How much of a text is read to find the names over a part of it. */
-export const MAX_DOCUMENT_LENGTH = 16 * MB;
+/** How much of a text is searched for its header. */
+export const START_LENGTH = 64 * KB;
+/** More than a table's definition, so that the end of a piece cuts none that a scan takes. */
+const LOOKAHEAD = 2 * START_LENGTH;
+const MAX_VALUE_LENGTH = 16 * MB;
 
-const IS_DUMP = /^(?:CREATE (?:\w+ )?TABLE |INSERT INTO |COPY \S+ \(|-- \w+ (?:database |SQL )?dump)/im;
+const IS_DUMP = /^(?:CREATE (?:\w+ )?TABLE |INSERT (?:INTO |\[)|COPY \S+ \(|-- \w+ (?:database |SQL )?dump)/im;
 const DEFINITION =
-  /\bCREATE (?:\w+ )?TABLE (?:IF NOT EXISTS )?([^\s(]{1,200})\s*\(((?:'[^'\n]*'|[^;']|'(?![^'\n]*')){1,65536})/gi;
+  /CREATE (?:\w+ )?TABLE (?:IF NOT EXISTS )?([^\s(]{1,200})\s*\(((?:'[^'\n]*'|[^;'\n]|\n(?!CREATE |INSERT )|'(?![^'\n]*')){1,65536})/;
+const ROWS =
+  /(?:(?:INSERT|REPLACE)(?: \w+){0,2} INTO|INSERT|COPY) ([^\s(]{1,200}) ?(?:\(([^()]{1,4096})\))?\s*(?:(FROM stdin;\r?\n)|VALUES)/;
+const STATEMENT = new RegExp(`\\b(?:${DEFINITION.source}|${ROWS.source})`, 'gi');
 const CONSTRAINT = /^(?:PRIMARY|UNIQUE|FOREIGN|CONSTRAINT|CHECK|KEY|INDEX|FULLTEXT|SPATIAL)$/i;
-const STATEMENT =
-  /\b(?:(?:INSERT|REPLACE)(?: \w+){0,2} INTO|COPY) ([^\s(]{1,200}) ?(?:\(([^()]{1,4096})\))?\s*(?:(FROM stdin;\r?\n)|VALUES)/gi;
 // Each match is one value with what precedes it, so the first that fails ends the rows.
-const COPIED_VALUE = /(?!\\\.\r?$)([^\t\r\n]*)(?:\t|\r?\n|(?<=[^\n])$)/dgmy;
+const COPIED_VALUE = /(?!\\\.\r?$)([^\t\r\n]*)(?:\t|\r?\n|(?<=[^\n])$)/dmy;
+// A backslash escapes a quote in MySQL and not in standard SQL, so what follows the quote decides.
 const INSERTED_VALUE =
-  /(?:\s*(?:\)\s*,\s*)?\(|\s*,)\s*(?:(?:\w+ ?)?'((?:[^'\\]|\\.|'')*)'(?:::[\w ]+)?|[^'(),;]+(?:\((?:[^()]|\([^()]*\))*\))?)/dgy;
+  /(?:\s*(?:\)\s*,\s*)?\(|\s*,)\s*(?:(?:\w+ ?)?'([^'\\]*(?:(?:\\[^]|'')[^'\\]*)*\\?)(?:'(?=\s*[,):]|\s*$)(?:::[\w ]+)?|$)|[^'(),;]+(?:\((?:[^()]|\([^()]*\))*\))?)/dy;
 
 /** A list of names: the first of several lists, or the columns that pandas and many APIs give beside the rows. */
 const LIST_OF_NAMES =
   /(?<=^\W{0,4}|\[\s{0,80}|"(?:columns|fields|headers?)": ?)\[\s*"[^"\\\n=:]{0,80}"(?:\s*,\s*"[^"\\\n=:]{0,80}"){1,4096}\s*\]/;
-const JSON_TOKEN = /"((?:[^"\\]|\\.)*)"|[[\]{},]|[\w.+-]+/g;
-/** Whatever follows a quote up to the next, since an excerpt does not show which quotes open a value. */
-const CELL = /(?<=(['"]))(?=((?:\\.|\1\1|(?!\1)[^\\\n]){1,1024})(?:\1|$))|(?<=^|\t)(?=([^\t\r\n]+))/dgm;
+const JSON_TOKEN = /"([^"\\]*(?:\\[^][^"\\]*)*)(?:"|\\?$)|[[\]{},]|[\w.+-]+/g;
+
+type SecretCell = SecretSpan & { value: string };
+
+/**
+ * Adds the secret cells that end by `limit`, and gives the place where it stopped. The next call gets the text from
+ * there on.
+ */
+type Scan = (text: string, limit: number, found: SecretCell[]) => number;
 
 const bareName = (written: string): string => written.replace(/[\s"`[\]]|^.*\./g, '').toLowerCase();
 
-/** The statements that name the columns of tables. */
-export function definitionsIn(text: string): string {
-  return Array.from(text.matchAll(DEFINITION), ([statement]) => `${statement};\n`).join('');
+function namesInDefinition(body: string): string[] {
+  const flat = body.replace(/--.*|'[^']*'/g, '').replace(/\((?:[^()]|\([^()]*\))*\)/g, '');
+  const names = flat
+    .split(')', 1)[0]!
+    .split(',')
+    .map((column) => /"[^"]*"|`[^`]*`|\w+/.exec(column)?.[0] ?? '');
+  return names.filter((name) => !CONSTRAINT.test(name)).map(bareName);
 }
 
-function columnsByTable(text: string): Map<string, string[]> {
-  function namesOf(body: string): string[] {
-    const flat = body.replace(/--.*|'[^']*'/g, '').replace(/\((?:[^()]|\([^()]*\))*\)/g, '');
-    const names = flat
-      .split(')', 1)[0]!
-      .split(',')
-      .map((column) => /"[^"]*"|`[^`]*`|\w+/.exec(column)?.[0] ?? '');
-    return names.filter((name) => !CONSTRAINT.test(name)).map(bareName);
-  }
-  return new Map(Array.from(text.matchAll(DEFINITION), ([, table, body]) => [bareName(table!), namesOf(body!)]));
+function matchFrom(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
+  pattern.lastIndex = at;
+  return pattern.exec(text);
 }
 
 /** The rows of `INSERT` and `COPY`, under the columns that the statement or its table's definition lists. */
-export function secretCellsOfDumps(text: string): SecretSpan[] {
-  const tables = lazy(() => columnsByTable(text));
-  const spans: SecretSpan[] = [];
-  for (const { 0: statement, 1: table, 2: columns, 3: isCopy, index } of text.matchAll(STATEMENT)) {
-    const names = columns?.split(',').map(bareName) ?? tables().get(bareName(table!)) ?? [];
-    if (!names.some((name) => isSecretName(name) || name.endsWith('value'))) continue;
-    const cell = isCopy ? COPIED_VALUE : INSERTED_VALUE;
-    cell.lastIndex = index + statement.length;
-    let at = 0;
-    let previous: string | undefined;
-    for (const { 1: value, indices } of text.matchAll(cell)) {
-      const name = nameOfCell(names[at++ % names.length]!, previous);
-      const [start = 0, end = 0] = indices![1] ?? [];
-      if (value && isSecret(name, value)) spans.push({ start, end, kind: kindOfName(name) });
-      previous = value;
-    }
+function scanOfDump(): Scan {
+  const tables = new Map<string, string[] | undefined>();
+  let rows: { names: string[]; pattern: RegExp; count: number; previous?: string | undefined } | undefined;
+  const ifSecret = (names: string[]): string[] | undefined =>
+    names.some((name) => isSecretName(name) || name.endsWith('value')) ? names : undefined;
+
+  function enter([, defined, body, table, columns, isCopy]: RegExpExecArray): typeof rows {
+    if (defined) return void tables.set(bareName(defined), ifSecret(namesInDefinition(body!)));
+    const names = columns ? ifSecret(columns.split(',').map(bareName)) : tables.get(bareName(table!));
+    return names && { names, pattern: isCopy ? COPIED_VALUE : INSERTED_VALUE, count: 0 };
   }
-  return spans;
+
+  return (text, limit, found) => {
+    for (let at = 0; ; ) {
+      const cell = rows && matchFrom(rows.pattern, text, at);
+      const match = cell ?? matchFrom(STATEMENT, text, at);
+      if (!cell) rows = undefined;
+      if (!match) return Math.max(at, limit);
+      if (match.index + match[0].length > limit) return Math.max(at, Math.min(match.index, limit));
+      at = match.index + match[0].length;
+      if (!cell || !rows) {
+        rows = enter(match);
+        continue;
+      }
+      const name = nameOfCell(rows.names[rows.count++ % rows.names.length]!, rows.previous);
+      const value = (rows.previous = cell[1]);
+      const [start = 0, end = 0] = cell.indices![1] ?? [];
+      if (value && isSecret(name, value)) found.push({ start, end, value, kind: kindOfName(name) });
+    }
+  };
 }
 
-function namesOfLists(start: string): { names: string[]; end: number } | undefined {
-  const found = /^\s*[[{]/.test(start) ? LIST_OF_NAMES.exec(start.slice(0, MB / 16)) : null;
+function namesOfLists(start: string): string[] | undefined {
+  const found = /^\s*[[{]/.test(start) ? LIST_OF_NAMES.exec(start.slice(0, START_LENGTH)) : null;
   const names = found?.[0].match(/"[^"]*"/g)!.map((name) => name.slice(1, -1));
-  return names?.some(isSecretName) ? { names, end: found!.index + found![0].length } : undefined;
+  return names?.some(isSecretName) ? names : undefined;
 }
 
-/** The lists that follow a list of names, and are no value of an object. */
-function secretCellsOfLists(text: string): SecretSpan[] {
-  const header = namesOfLists(text);
-  const spans: SecretSpan[] = [];
+/** The lists that are no value of an object. The list of names is among them, and a name is no secret of its own. */
+function scanOfLists(names: string[]): Scan {
   const open: { isList: boolean; isRow: boolean; column: number }[] = [];
-  for (const { 0: token, 1: quoted, index } of header ? text.matchAll(JSON_TOKEN) : []) {
-    const inner = open.at(-1);
-    const isList = token === '[';
-    if (isList || token === '{') open.push({ isList, isRow: isList && inner?.isList !== false, column: 0 });
-    else if (token === ']' || token === '}') open.pop();
-    else if (inner && token === ',') inner.column++;
-    else if (inner?.isRow && index > header!.end) {
-      const [name = '', value] = [header!.names[inner.column], quoted ?? token];
-      const start = index + (quoted === undefined ? 0 : 1);
-      if (isSecret(name, value)) spans.push({ start, end: start + value.length, kind: kindOfName(name) });
+  return (text, limit, found) => {
+    for (const { 0: token, 1: quoted, index } of text.matchAll(JSON_TOKEN)) {
+      if (index + token.length > limit) return index;
+      const inner = open.at(-1);
+      const isList = token === '[';
+      if (isList || token === '{') open.push({ isList, isRow: isList && inner?.isList !== false, column: 0 });
+      else if (token === ']' || token === '}') open.pop();
+      else if (inner && token === ',') inner.column++;
+      else if (inner?.isRow) {
+        const [name = '', value] = [names[inner.column], quoted ?? token];
+        const start = index + (quoted === undefined ? 0 : 1);
+        if (isSecret(name, value)) found.push({ start, end: start + value.length, value, kind: kindOfName(name) });
+      }
     }
-  }
-  return spans;
+    return text.length;
+  };
 }
 
-/** Whether a text that starts so must be read further, to know the secrets in a later part of it. */
+function scanFor(start: string): Scan {
+  const names = namesOfLists(start);
+  return names ? scanOfLists(names) : scanOfDump();
+}
+
+/** Whether a text that starts so must be scanned, to know the secrets in a later part of it. */
 export function hasDistantRows(start: string): boolean {
-  return IS_DUMP.test(start.slice(0, MB / 16)) || namesOfLists(start) !== undefined;
+  return IS_DUMP.test(start.slice(0, START_LENGTH)) || namesOfLists(start) !== undefined;
 }
 
-/** Finds the secrets of a text's rows in any part of it. Past what was read, a value goes by its look. */
-export function finderOfDistantRows(start: string): (text: string) => SecretSpan[] {
-  const kinds = new Map<string, SecretKind>();
-  const inPlace = [...secretCellsOfDumps(start), ...secretCellsOfLists(start)];
-  for (const { start: from, end, kind } of inPlace) {
-    const written = start.slice(from, end);
-    kinds.set(written, kind).set(written.replace(/\\(["\\/])/g, '$1'), kind);
-  }
-  const isCut = start.length > MAX_DOCUMENT_LENGTH - 2 * MB;
-  function kindOf(cell: string): SecretKind | undefined {
-    const clipped = /^(.{3,})…$/.exec(cell)?.[1];
-    if (clipped && kinds.keys().some((value) => value.startsWith(clipped))) return 'secret';
-    return kinds.get(cell) ?? (isCut && !/[\s,]|@.+\./.test(cell) && looksChosen(cell) ? 'secret' : undefined);
-  }
-  return (text) =>
-    text === start
-      ? inPlace
-      : Array.from(text.matchAll(CELL)).flatMap(({ indices }): SecretSpan[] => {
-          const [from, end] = indices![2] ?? indices![3]!;
-          const kind = kindOf(text.slice(from, end));
-          return kind ? [{ start: from, end, kind }] : [];
-        });
+export function secretCellsOfRows(text: string): SecretCell[] {
+  const found: SecretCell[] = [];
+  scanFor(text)(text, text.length, found);
+  return found;
+}
+
+/** `secretCellsOfRows` for a text of any size. Each call takes the next piece, and the last one takes none. */
+export function rowScanner(start: string): (piece?: string) => Pick<SecretCell, 'value' | 'kind'>[] {
+  const scan = scanFor(start);
+  let held = '';
+  let wanted = 2 * LOOKAHEAD;
+  return (piece) => {
+    const found: SecretCell[] = [];
+    held += piece ?? '';
+    if (piece !== undefined && held.length < wanted) return found;
+    held = held.slice(scan(held, held.length - (piece === undefined ? 0 : LOOKAHEAD), found));
+    if (held.length > MAX_VALUE_LENGTH)
+      throw new ToolError('EntityTooLarge', 'It has a value of more than 16 MB.', 'Use s3_presign_url to download it.');
+    // A long value is scanned again each time, so wait for twice as much.
+    wanted = 2 * Math.max(LOOKAHEAD, held.length);
+    return found;
+  };
 }

@@ -2,7 +2,7 @@
 import { mapAll } from '../../../core/concurrency.ts';
 import type { RunningTool, ToolResult } from '../../../core/tool.ts';
 import { findSecretHeader, type SecretHeader } from './cells.ts';
-import { hasDistantRows } from './distant-rows.ts';
+import { distantHeader } from './distant-secrets.ts';
 import { leadIn } from './inner-tables.ts';
 import { applyMasks } from './spans.ts';
 import {
@@ -15,6 +15,7 @@ import {
   startFor,
   textReader,
   type TextReader,
+  textUpTo,
 } from './surroundings.ts';
 import { secretsAmid, widenCuts } from './text.ts';
 
@@ -66,14 +67,16 @@ export async function maskMatches(
 
   await mapAll([...byText.values()], READS_AT_ONCE, async (group) => {
     const { key, member, sheet } = group[0]!;
-    const read = textReader(tool, { bucket: tool.input.bucket, key, member: memberOf(group[0]!) });
+    const shown = { bucket: tool.input.bucket, key, member: memberOf(group[0]!) };
+    const read = textReader(tool, shown);
     const noted = starts.get(JSON.stringify([key, member ?? sheet]))?.toString();
-    const excerpts = group.map((match) => linesOf(match).join('\n'));
+    const excerpts = group.map((match) => linesOf(match).map(widenCuts).join('\n'));
     const lastLine = group.at(-1)!.line_number;
     const isNear = !excerpts.some((text) => IN_TABLE.test(text)) || noted?.split('\n', lastLine).length === lastLine;
-    const isEnough = isNear && !hasDistantRows(noted ?? '');
-    const start = (isEnough ? noted : undefined) ?? (await startFor(excerpts, read));
-    const text = { start, read, headers: [findSecretHeader(start ?? '')] };
+    const start = (isNear ? noted : undefined) ?? (await startFor(excerpts, read));
+    const pieces = textUpTo(tool, shown, { lines: lastLine + group.at(-1)!.after.length });
+    const distant = await distantHeader(start ?? '', excerpts, pieces, tool.context);
+    const text = { start, read, headers: [findSecretHeader(start ?? ''), distant] };
     for (const match of group) {
       const at = match.before.length;
       const lines = await maskLines({ lines: linesOf(match), lineNumber: match.line_number - at, ...text });
@@ -89,7 +92,8 @@ export async function maskDiff(result: ToolResult, tool: RunningTool): Promise<T
   const { bucket, key, version_id, base_bucket = bucket, base_key = key, base_connection } = tool.input;
   const base_version_id = result.base_version_id ?? tool.input.base_version_id;
   const base = { bucket: base_bucket, key: base_key, version_id: base_version_id };
-  const readers = [textReader(tool, base, base_connection), textReader(tool, { bucket, key, version_id })];
+  const own = { bucket, key, version_id };
+  const readers = [textReader(tool, base, base_connection), textReader(tool, own)];
   const isOneText = !base_version_id && !version_id && !base_connection && base_bucket === bucket && base_key === key;
 
   const [, fileNames = '', body = ''] = /^(--- .*\n\+\+\+ .*\n)?([^]*)/.exec(result.diff)!;
@@ -97,9 +101,15 @@ export async function maskDiff(result: ToolResult, tool: RunningTool): Promise<T
   const excerpts = hunks.flatMap((lines) => lines.slice(1).flatMap((line) => line.slice(1) || []));
   const baseStart = await startFor(excerpts, readers[0]!);
   const starts = [baseStart, isOneText ? baseStart : await startFor(excerpts, readers[1]!)];
-  const headers = ['-', '+'].map((sign, side) =>
-    [starts[side] ?? '', isOneText ? hunkStart(hunks[0]!, sign) : ''].map(findSecretHeader),
-  );
+  const widened = excerpts.map(widenCuts);
+  const ofBase = await distantHeader(baseStart ?? '', widened, textUpTo(tool, base, {}, base_connection), tool.context);
+  const ofOwn = isOneText
+    ? ofBase
+    : await distantHeader(starts[1] ?? '', widened, textUpTo(tool, own, {}), tool.context);
+  const headers = ['-', '+'].map((sign, side) => [
+    ...[starts[side] ?? '', isOneText ? hunkStart(hunks[0]!, sign) : ''].map(findSecretHeader),
+    [ofBase, ofOwn][side],
+  ]);
 
   for (const lines of hunks) {
     const numbers = /^@@ -(\d+)\S* \+(\d+)/.exec(lines[0]!)?.slice(1).map(Number);

@@ -13,7 +13,7 @@ import { unicodeOf } from '../../../formats/text/unicode.ts';
 import { walk } from '../../../formats/walk.ts';
 import type { ByteWindow } from './bytes.ts';
 import { findSecretHeader, type SecretHeader } from './cells.ts';
-import { definitionsIn } from './distant-rows.ts';
+import { rowScanner } from './distant-rows.ts';
 import { leadIn } from './inner-tables.ts';
 import { findSecrets } from './text.ts';
 
@@ -43,14 +43,15 @@ async function holdsSecret(file: Content, context: RunContext): Promise<boolean>
     const text = (await visit.document()).text?.();
     let headers: (SecretHeader | undefined)[] | undefined;
     let before = '';
-    let definitions = '';
+    let scanRows: ReturnType<typeof rowScanner> | undefined;
     for await (const piece of text ? piecesOf(text) : []) {
       context.wrapUp.throwIfAborted();
       headers ??= [findSecretHeader(piece)];
-      if (findSecrets(definitions + before + piece, headers).length > 0) return true;
-      definitions += definitionsIn(piece);
+      scanRows ??= rowScanner(piece);
+      if (findSecrets(before + piece, headers).length > 0 || scanRows(piece).length > 0) return true;
       before = leadIn(before + piece);
     }
+    if (scanRows?.().length) return true;
   }
   return false;
 }

@@ -4,7 +4,8 @@ import { splitToken, withNote } from '../../../core/token.ts';
 import type { RunningTool, ToolResult } from '../../../core/tool.ts';
 import { type ByteWindow, ENCODES_TEXT } from './bytes.ts';
 import { findSecretHeader } from './cells.ts';
-import { MAX_DOCUMENT_LENGTH } from './distant-rows.ts';
+import { hasDistantRows } from './distant-rows.ts';
+import { distantHeader } from './distant-secrets.ts';
 import { leadIn, MARGIN, MAX_GAP_LINES } from './inner-tables.ts';
 import { keyLines } from './shapes.ts';
 import { applyMasks, SECRET_KINDS, type SecretSpan, shift } from './spans.ts';
@@ -15,9 +16,11 @@ import {
   lacksHeader,
   linesBefore,
   MARGIN_LINES,
+  MAX_DOCUMENT_LENGTH,
   startFor,
   textReader,
   type TextReader,
+  textUpTo,
 } from './surroundings.ts';
 import { secretsAmid } from './text.ts';
 
@@ -85,7 +88,8 @@ export async function maskPage(result: ToolResult, tool: RunningTool): Promise<T
   } = result as { text?: string; start_line?: number; next_continuation_token?: string };
   if (!text) return {};
   const { bucket, key, version_id, member, pages, encoding, continuation_token: from } = tool.input;
-  const read = textReader(tool, { bucket, key, version_id, member, pages, encoding });
+  const shown = { bucket, key, version_id, member, encoding };
+  const read = textReader(tool, { ...shown, pages });
   // With `encoding`, mail and the like are shown as stored.
   const stored = encoding === undefined ? '' : ((await read({ start_line: 1, max_bytes: MARGIN })) ?? '');
   if (ENCODES_TEXT.test(stored)) {
@@ -100,10 +104,10 @@ export async function maskPage(result: ToolResult, tool: RunningTool): Promise<T
     isAtStart ? '' : startFor([text], read),
     endsInLine ? read({ ...tool.input, continuation_token: token, max_bytes: MARGIN }) : '',
   ]);
-  const headers = isAtStart ? undefined : [findSecretHeader(start ?? '')];
+  const header = findSecretHeader(start ?? '');
   let before = isAtStart ? '' : await textBefore(text, start_line, start ?? '', tool, read);
   // A cell is known by its place in the row, so a row that the page before has cut needs its beginning.
-  if (startsInLine && headers?.[0]) {
+  if (startsInLine && (header ?? hasDistantRows(start ?? ''))) {
     const line = typeof start_line === 'number' ? await read({ start_line, max_lines: 1, max_bytes: MB }) : undefined;
     const rest = firstLineOf(text + (after ?? ''));
     before =
@@ -117,6 +121,9 @@ export async function maskPage(result: ToolResult, tool: RunningTool): Promise<T
       : '';
   const isUnknown = start === undefined || earlier === undefined || lacksHeader(text, before, start);
   const lead = before === undefined ? before : leadIn(earlier + before);
+  const pieces = textUpTo(tool, shown, { lines: start_line && start_line + text.split('\n').length });
+  const distant = await distantHeader(start ?? '', [(lead ?? '') + text + (after ?? '')], pieces, tool.context);
+  const headers = isAtStart ? undefined : [header, distant];
   const found = isUnknown ? everything(text) : secretsAmid(text, { before: lead, after, headers });
   const spans = [...carriedSpans(from), ...found];
   return {

@@ -1,13 +1,13 @@
 // Finds the content in a reply. A field is masked unless it is known to be a name, so a new tool is covered too.
 import type { ToolContext } from '../../../core/context.ts';
-import { quote, ToolError } from '../../../core/errors.ts';
+import { hasCode, quote, ToolError } from '../../../core/errors.ts';
 import { RUNNING_TOOL, type RunningTool, type ToolResult } from '../../../core/tool.ts';
 import { maskWindow } from './bytes.ts';
 import { maskDiff, maskMatches } from './excerpts.ts';
 import { isSecretName, isSureName } from './names.ts';
 import { maskPage } from './pages.ts';
+import { skippedHeaders } from './skipped-headers.ts';
 import { countMarks } from './spans.ts';
-import { skippedHeaders } from './surroundings.ts';
 import { maskText } from './text.ts';
 import {
   type Fields,
@@ -111,7 +111,10 @@ export async function maskResult(result: ToolResult, context: ToolContext, notes
   const tool = context.get(RUNNING_TOOL);
   if (tool?.shows === 'link') return result;
   const { masked_count: encoded = 0, ...done }: Fields = tool ? await maskShownPart(result, tool, notes) : {};
-  const headers = tool && notes.tableColumns && (await skippedHeaders(tool, notes.tableColumns));
+  const headers =
+    tool &&
+    notes.tableColumns &&
+    (await skippedHeaders(tool, notes.tableColumns, [result.rows, result.columns, result.notes]));
   const scope = scopeOf(context, { ...notes, headers });
   if (Array.isArray(result.rows) && Array.isArray(result.columns)) {
     done.rows = maskFields({ columns: result.columns, rows: result.rows }, scope).rows;
@@ -124,9 +127,12 @@ export async function maskResult(result: ToolResult, context: ToolContext, notes
   return count > 0 ? { ...masked, masked_count: count } : masked;
 }
 
-export function maskError(error: ToolError, context: ToolContext, notes: CallNotes): ToolError {
+export async function maskError(error: ToolError, context: ToolContext, notes: CallNotes): Promise<ToolError> {
   const { code, cause, details } = error;
-  const scope = scopeOf(context, notes);
+  const tool = context.get(RUNNING_TOOL);
+  const quotesValues = tool && notes.tableColumns && hasCode(error, 'Ambiguous', 'QueryError');
+  const headers = quotesValues ? await skippedHeaders(tool, notes.tableColumns, [error.message, details]) : undefined;
+  const scope = scopeOf(context, { ...notes, headers });
   const message = maskRemark(error.message, scope.notes, scope.given, code === 'QueryError');
   const hint = maskRemark(error.hint, scope.notes, scope.given);
   const masked = details && maskFields(details, { ...scope, columns: [] });

@@ -1,15 +1,15 @@
 // An excerpt can begin inside a secret or far below its name, so the text around it is read too.
-import { mapAll } from '../../../core/concurrency.ts';
-import { ignoring, ToolError } from '../../../core/errors.ts';
+import { ToolError } from '../../../core/errors.ts';
 import { MB } from '../../../core/limits.ts';
-import { extendScanLimit } from '../../../core/scan-budget.ts';
+import { extendScanLimit, ScanLimitError } from '../../../core/scan-budget.ts';
 import type { RunningTool } from '../../../core/tool.ts';
-import { readObject } from '../../../tools/read/read-object.ts';
-import { findSecretHeader, type SecretHeader, START_LENGTH } from './cells.ts';
-import { hasDistantRows, MAX_DOCUMENT_LENGTH } from './distant-rows.ts';
+import { readObject, type ViewRequest } from '../../../tools/read/read-object.ts';
+import { START_LENGTH } from './distant-rows.ts';
 import { MAX_GAP_LINES } from './inner-tables.ts';
 import type { SecretSpan } from './spans.ts';
 
+/** How much of a document is read to find the header of a table in it. */
+export const MAX_DOCUMENT_LENGTH = 16 * MB;
 export const MARGIN_LINES = 250;
 export const READS_AT_ONCE = 16;
 
@@ -53,16 +53,39 @@ export function textReader({ context }: RunningTool, text: object, connection?: 
   };
 }
 
-async function startOf(read: TextReader): Promise<string | undefined> {
-  const start = await read({ start_line: 1 });
-  const isShort = start === undefined || start.length < START_LENGTH / 4;
-  return !isShort && hasDistantRows(start) ? read({ start_line: 1, max_bytes: MAX_DOCUMENT_LENGTH }) : start;
+/** How far an excerpt lies into its text, at most. Without either, it may lie at the end. */
+interface Reach {
+  lines?: number | undefined;
+  length?: number | undefined;
+}
+
+/** One text from its start, as far as `reach`. It may fetch as much again as the call itself. */
+export async function* textUpTo(
+  { context }: RunningTool,
+  text: object,
+  { lines = Infinity, length = Infinity }: Reach,
+  connection?: unknown,
+): AsyncGenerator<string> {
+  const { openText } = await import('../../../tools/read/member.ts');
+  const { maxScanSize } = context.limits;
+  const reading = { ...context, s3: context.connection(connection as string | undefined) };
+  extendScanLimit(context, maxScanSize);
+  const { source, pieces } = await openText(text as ViewRequest, reading);
+  if (Math.min(lines, length) === Infinity && source.size > maxScanSize) throw new ScanLimitError(source, maxScanSize);
+  let lineCount = 0;
+  let size = 0;
+  for await (const { bytes } of pieces) {
+    yield bytes.toString();
+    for (let at = bytes.indexOf(0x0a); at >= 0; at = bytes.indexOf(0x0a, at + 1)) lineCount++;
+    size += bytes.length;
+    if (lineCount >= lines || size >= length) return;
+  }
 }
 
 /** The start of a text, as far as these excerpts of it need that. Nothing if it cannot be read. */
 export async function startFor(excerpts: string[], read: TextReader): Promise<string | undefined> {
   if (excerpts.some((text) => IN_TABLE.test(text))) return read({ start_line: 1, max_bytes: MAX_DOCUMENT_LENGTH });
-  return excerpts.some((text) => NEEDS_START.test(text)) ? startOf(read) : '';
+  return excerpts.some((text) => NEEDS_START.test(text)) ? read({ start_line: 1 }) : '';
 }
 
 /** The lines before a line: from the start of the text if that holds them, and otherwise only if `isNeeded`. */
@@ -87,26 +110,3 @@ export function lacksHeader(text: string, before: string | undefined, start: str
 
 /** Where a text's header cannot be had, no cell can be shown to be harmless. */
 export const everything = (text: string): SecretSpan[] => [{ start: 0, end: text.length, kind: 'secret' }];
-
-/** A file that may have its rows far from their names. */
-const isDump = (key: string): boolean => /\.(json|jsonl|ndjson|sql)(\.(gz|zst|br|bz2|xz))?$/i.test(key);
-
-/** The headers of a query's first files, if its arguments or the files' shape keep those from naming the columns. */
-export async function skippedHeaders(tool: RunningTool, columns: readonly string[] = []): Promise<SecretHeader[]> {
-  const { bucket, key, prefix, member, sheet, format, header_row } = tool.input as Record<string, string | undefined>;
-  const isSkipped = format === 'lines' || header_row !== undefined;
-  const mayBeDump =
-    member !== undefined ||
-    key?.includes('.sql') ||
-    columns.some((name) => /^(column(s|\d+)|fields|headers?|values)$/.test(name));
-  if (bucket === undefined || !(isSkipped || mayBeDump)) return [];
-  const listing = key ? undefined : tool.context.s3.listObjects({ bucket, prefix, maxKeys: READS_AT_ONCE });
-  const listed = (await listing?.catch(ignoring()))?.entries.map((entry) => entry.key) ?? [];
-  // Most folders that are taken as lines hold logs, which are not worth a read each.
-  const chosen = key ? [key] : listed.filter((each) => format !== 'lines' || /\.([ctp]sv|sql)\b/i.test(each));
-  const keys = chosen.filter((each) => isSkipped || isDump(each));
-  const starts = await mapAll(keys, READS_AT_ONCE, (each) =>
-    startOf(textReader(tool, { bucket, key: each, member: isDump(each) ? undefined : (member ?? sheet) })),
-  );
-  return starts.flatMap((start) => findSecretHeader(start ?? '') ?? []);
-}

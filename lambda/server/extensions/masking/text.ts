@@ -1,7 +1,7 @@
 // The secrets in a text, or in a part of one whose surroundings are not all known.
 import { secretsByName, SYNTAX_PART } from './assignments.ts';
 import { findSecretHeader, type SecretHeader } from './cells.ts';
-import { secretCellsOfDumps } from './distant-rows.ts';
+import { secretCellsOfRows } from './distant-rows.ts';
 import { secretCellsBesideLabels, secretCellsOfInnerTables } from './inner-tables.ts';
 import { NAME_PART } from './names.ts';
 import { keyLines, secretsByShape, SHAPE_PART, TOKEN_PREFIX } from './shapes.ts';
@@ -18,7 +18,7 @@ function secretsInLines(text: string): SecretSpan[] {
     ...(SHAPE_PART.test(text) ? secretsByShape(text) : []),
     ...(hasName || SYNTAX_PART.test(text) ? secretsByName(text) : []),
     ...(hasName
-      ? [...secretCellsOfDumps(text), ...secretCellsOfInnerTables(text), ...secretCellsBesideLabels(text)]
+      ? [...secretCellsOfRows(text), ...secretCellsOfInnerTables(text), ...secretCellsBesideLabels(text)]
       : []),
   ];
 }

@@ -40,7 +40,7 @@ function maskAsLines(values: unknown[], headers?: SecretHeader[]): unknown[] {
   });
 }
 
-/** Masks the secrets that the start of a file has made known by value. */
+/** Masks the secrets that a scan of the files has made known by value. */
 export function maskKnown<Value>(value: Value, { headers = [] }: NotedStatement): Value {
   const finders = headers.flatMap(({ byValue }) => byValue ?? []);
   if (finders.length === 0) return value;
