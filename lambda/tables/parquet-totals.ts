@@ -10,29 +10,49 @@ import { asRefusal, EngineError } from '../sql/pool.ts';
 import { literal } from '../sql/sql.ts';
 
 const SMALL_ROW_COUNT = 1000;
+/** Of more small files, only those with a label are searched. */
+const FEW_FILES = 8;
 const PAGE_ROWS = 100_000;
 /** Longer than any label. */
 const CELL_LENGTH = 64;
 
-/** For a statement that may not need a column which cannot be read. */
-async function rowsIfReadable<Values extends unknown[]>({ session }: TableContext, sql: string): Promise<Values[]> {
+/** Nothing if a column cannot be read, which the statement may not need. */
+async function rowsIfReadable<Values extends unknown[]>(
+  { session }: TableContext,
+  sql: string,
+): Promise<Values[] | undefined> {
   const rows = await session.rows<Values>(sql).catch(asRefusal);
-  return rows instanceof EngineError ? [] : rows;
+  return rows instanceof EngineError ? undefined : rows;
+}
+
+/** The numbers of the rows to leave out, from 0. Nothing if a cell cannot be read. */
+async function totalsAmong(ctx: TableContext, part: ParquetPart, cells: string[]): Promise<number[] | undefined> {
+  const totals = new RecordTotals(ctx);
+  for (let first = 0; first < part.rowCount; first += PAGE_ROWS) {
+    const page = `file_row_number >= ${first} AND file_row_number < ${first + PAGE_ROWS}`;
+    const sql = `SELECT to_json([${cells.join()}])::VARCHAR FROM ${scanOf([part])} WHERE ${page}`;
+    const rows = await rowsIfReadable<[string]>(ctx, sql);
+    if (!rows) return undefined;
+    for (const [list] of rows) totals.addList(list);
+  }
+  return totals.finish(part.key).map(({ line }) => line - 1);
+}
+
+async function readableOf(ctx: TableContext, part: ParquetPart, cells: string[]): Promise<string[]> {
+  const readable: string[] = [];
+  for (const cell of cells)
+    if (await rowsIfReadable(ctx, `SELECT max(${cell}) FROM ${scanOf([part])}`)) readable.push(cell);
+  return readable;
 }
 
 async function withoutOwnTotals(ctx: TableContext, part: ParquetPart): Promise<Part> {
-  const { key, layout, rowCount } = part;
+  const { key, layout } = part;
   const plain = layout.columns.filter(({ type = '' }) => !/^(STRUCT|MAP|BLOB)|\]$/.test(type)).slice(0, MAX_WIDTH);
   if (!plain.some(({ type }) => AMOUNT_TYPE.test(type ?? 'DOUBLE'))) return part;
-  const cells = plain.map(({ sql }) => `left((${sql})::VARCHAR, ${CELL_LENGTH})`).join();
-  await fetchChunks(ctx.session, ctx.context, [{ part, columns: storedColumnsIn(cells), hasFilters: false }]);
-  const totals = new RecordTotals(ctx);
-  for (let first = 0; first < rowCount; first += PAGE_ROWS) {
-    const page = `file_row_number >= ${first} AND file_row_number < ${first + PAGE_ROWS}`;
-    const sql = `SELECT to_json([${cells}])::VARCHAR FROM ${scanOf([part])} WHERE ${page}`;
-    for (const [list] of await rowsIfReadable<[string]>(ctx, sql)) totals.addList(list);
-  }
-  const numbers = totals.finish(key).map(({ line }) => line - 1);
+  const cells = plain.map(({ sql }) => `left((${sql})::VARCHAR, ${CELL_LENGTH})`);
+  await fetchChunks(ctx.session, ctx.context, [{ part, columns: storedColumnsIn(cells.join()), hasFilters: false }]);
+  const numbers =
+    (await totalsAmong(ctx, part, cells)) ?? (await totalsAmong(ctx, part, await readableOf(ctx, part, cells))) ?? [];
   const where = (): string => `file_row_number NOT IN (SELECT unnest([${numbers.join()}]))`;
   return numbers.length > 0 ? { ...part, layout: { ...layout, id: `${layout.id} ${key}`, where } } : part;
 }
@@ -43,7 +63,7 @@ async function labelled(ctx: TableContext, alike: ParquetPart[]): Promise<Parque
   if (strings.length === 0) return [];
   const tests = strings.map((sql) => `regexp_matches(${sql}, ${literal(LABEL_WORDS)}, 'i')`);
   const sql = `SELECT DISTINCT file_index FROM ${scanOf(alike)} WHERE ${tests.join(' OR ')}`;
-  return (await rowsIfReadable<[number]>(ctx, sql)).map(([index]) => alike[index]!);
+  return (await rowsIfReadable<[number]>(ctx, sql))?.map(([index]) => alike[index]!) ?? alike;
 }
 
 /** @param withSigns The keys of files that are searched whatever their size. */
@@ -52,7 +72,7 @@ export async function withoutTotals(ctx: TableContext, parts: Part[], withSigns:
   const small = read.filter(({ copy, rowCount }) => !copy.source && rowCount <= SMALL_ROW_COUNT);
   const searched = new Set(read.filter(({ key }) => withSigns.has(key)));
   for (const alike of groupBy(small, ({ layout }) => layout.id))
-    for (const part of alike.length > 1 ? await labelled(ctx, alike) : alike) searched.add(part);
+    for (const part of alike.length > FEW_FILES ? await labelled(ctx, alike) : alike) searched.add(part);
   for (const part of read) part.copy.mayHaveTotals = !searched.has(part);
   return Array.fromAsync(parts, (part) => (isParquet(part) && searched.has(part) ? withoutOwnTotals(ctx, part) : part));
 }

@@ -117,6 +117,21 @@ test.each(['csv', 'jsonl', 'parquet'])(
   },
 );
 
+test.each(['csv', 'jsonl', 'parquet'])(
+  'a total of all %s files is a question, in the last or in its own',
+  async (ending) => {
+    const total = ['Total', 'x', 140];
+    for (const [name, parts] of Object.entries({
+      last: [ROWS.slice(0, 2), [...ROWS.slice(2), total]],
+      own: [ROWS.slice(0, 1), ROWS.slice(1), [total]],
+    })) {
+      for (const [at, rows] of parts.entries())
+        await data.put(`${name}-${ending}/part-${at}.${ending}`, await WRITERS[ending](rows));
+      expect(await outcomeOf({ prefix: `${name}-${ending}/`, ...BOTH })).toEqual(['5|280', '4|140']);
+    }
+  },
+);
+
 describe('a large Parquet file', () => {
   const SALES =
     "(SELECT i, 'r' || i // 400 AS region, md5(i::text) AS item, i * 7919 % 997 + 1 AS n FROM range(8000) t(i))";
@@ -127,7 +142,7 @@ describe('a large Parquet file', () => {
     subtotals: below(`SELECT max(i) + 0.5, region, 'Subtotal', sum(n) FROM ${SALES} GROUP BY region`),
   };
   const GROUPS = ', ROW_GROUP_SIZE 2048';
-  const right = async (select, rest = '') => (await reference(`SELECT ${select} FROM ${SALES} ${rest}`))[0].join('|');
+  const right = async (select) => (await reference(`SELECT ${select} FROM ${SALES}`))[0].join('|');
   const of = async (rows, sql, options) => outcome(await parquet(rows, options), { sql }, 'a.parquet');
 
   test.each(Object.keys(FILES))('is without %s', async (name) => {
@@ -155,10 +170,38 @@ describe('a large Parquet file', () => {
       expect(await of(rows(more), 'SELECT sum(n) FROM data')).toBe(await right('sum(n)'));
   });
 
-  test('is counted without its total, which its footer gives away', async () => {
-    const rows = "SELECT 'a' AS k, i % 89 + 7 AS n FROM range(150000) t(i)";
-    const all = `${rows} UNION ALL SELECT 'Total', sum(n)::BIGINT FROM (${rows})`;
-    expect(await of(all, 'SELECT count(*) FROM data', ', ROW_GROUP_SIZE 51200')).toBe('150000');
+  const MANY = "(SELECT i, 'k' || i // 60000 AS k, i % 89 + 7 AS n FROM range(180000) t(i))";
+  const ordered = (more) => `SELECT k, n::BIGINT AS n FROM (FROM ${MANY} UNION ALL ${more}) ORDER BY i`;
+  const subtotalsOf = (run) => ordered(`SELECT max(i) + 0.5, 'Subtotal', sum(n) FROM ${MANY} GROUP BY i // ${run}`);
+
+  test.each([
+    ['a total', ordered(`SELECT 180000, 'Total', sum(n) FROM ${MANY}`)],
+    ['many subtotals', subtotalsOf(500)],
+    ['a few subtotals', subtotalsOf(60_000)],
+  ])('of 180,000 rows is without %s, whatever the statement fetches', async (_, rows) => {
+    for (const size of [51_200, 1_000_000]) {
+      const bytes = await parquet(rows, `, ROW_GROUP_SIZE ${size}`);
+      for (const select of ['count(*)', 'sum(n)'])
+        expect(await outcome(bytes, { sql: `SELECT ${select} FROM data` }, 'a.parquet')).toBe(
+          String(await reference(`SELECT ${select} FROM ${MANY}`)),
+        );
+    }
+  });
+
+  test('is without its subtotals where a filter skips the first row group', async () => {
+    const sql = "SELECT sum(n) FROM data WHERE region = 'r9'";
+    const [[sum]] = await reference(`SELECT sum(n) FROM ${SALES} WHERE region = 'r9'`);
+    const rows = `SELECT * REPLACE (replace(region, 'r1', 'r0') AS region) FROM (${FILES.subtotals})`;
+    expect(await of(rows, sql, GROUPS)).toBe(String(sum));
+  });
+
+  test('is counted without the total in the last of its files', async () => {
+    for (const file of [0, 1, 2]) {
+      const total = `SELECT 180000, 'Total', sum(n) FROM ${MANY}`;
+      const rows = `FROM (FROM ${MANY} UNION ALL ${total}) WHERE least(i // 60000, 2) = ${file} ORDER BY i`;
+      await data.put(`spread/${file}.parquet`, await parquet(`SELECT k, n::BIGINT AS n FROM (${rows})`));
+    }
+    expect(await outcomeOf({ prefix: 'spread/', sql: 'SELECT count(*) FROM data' })).toEqual(['180001', '180000']);
   });
 
   test('is saved without its total', async () => {

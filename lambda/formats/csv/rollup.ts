@@ -1,7 +1,7 @@
-// SQL's ROLLUP leaves a key empty in each total, in any order and over any number of files. Each of its levels adds up to
-// all the data.
+// Totals of a table that may be spread over many files. SQL's ROLLUP leaves a key empty in each total, in any order, and
+// each of its levels adds up to all the data. A grand total alone is half of its column's sum.
 import { ToolError } from '../../core/errors.ts';
-import { isAmount, rarity, UNLIKELY } from './total-signs.ts';
+import { isAmount, oddsOf, rarity, UNLIKELY } from './total-signs.ts';
 
 const LEVELS = [1, 2, 3, 4];
 
@@ -11,6 +11,26 @@ export interface RollupSums {
   /** Of the rows without a key. */
   keyless: Float64Array;
   keylessCount: number;
+}
+
+export interface FileSums extends RollupSums {
+  /** How many amounts each column has. */
+  counts: ArrayLike<number>;
+  /** For some columns, the one row that could be the sum of all the others. */
+  peaks: { column: number; amount: number; isLabelled: boolean }[];
+}
+
+/** The amount of the row that adds up all other rows of the files, for each column in which one does. */
+export function grandTotalsOf(files: FileSums[], unlikely = UNLIKELY): Map<number, number> {
+  const sums = Array.from(files[0]?.all ?? [], (_, at) => files.reduce((sum, { all }) => sum + (all[at] ?? 0), 0));
+  const totals = files
+    .flatMap(({ peaks }) => peaks)
+    .filter(({ column, amount, isLabelled }) => {
+      if (!(Math.abs(sums[column]! / amount - 2) < 1e-9)) return false;
+      const count = files.reduce((sum, { counts }) => sum + (counts[column] ?? 0), 0);
+      return isLabelled ? count > 1 : oddsOf(amount, count - 1) > unlikely * count;
+    });
+  return new Map(totals.map(({ column, amount }) => [column, amount]));
 }
 
 /** @param first Where the row's amounts start. */

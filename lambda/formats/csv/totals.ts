@@ -4,7 +4,7 @@
 import type { TableContext } from '../rows/context.ts';
 import { ColumnSums, type Match } from './column-sums.ts';
 import { createLeads, isTrailer, standsOut } from './distant-totals.ts';
-import { addKeyless, isRollup, tooManyTotals } from './rollup.ts';
+import { addKeyless, grandTotalsOf, isRollup, tooManyTotals } from './rollup.ts';
 import { EMPTY, isFigure, type Row } from './row.ts';
 import {
   BARE_LABEL,
@@ -12,7 +12,6 @@ import {
   isTotalLabel,
   MEAN_LABEL,
   NO_NAME,
-  oddsOf,
   ROUNDING,
   STATISTIC,
   SUBTOTAL,
@@ -201,7 +200,12 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
     const allSums = sums.map((sum, column) => sum + held[column]!);
     const rollup = keyless.filter((one) => !certain.has(one));
     for (const { amounts } of rollup) addKeyless(rollupSums, amounts);
-    const own = { ...rollupSums, all: allSums };
+    const candidates = Array.from(peaks, ([column, { amounts, state }]) => ({
+      column,
+      amount: amounts[column]!,
+      isLabelled: state === 'labelled',
+    }));
+    const own = { ...rollupSums, all: allSums, counts, peaks: candidates };
     const isWhole = ctx.isRollup === true || isRollup([own]);
     const isFull = keyless.length === maxKeyless;
     if (ctx.isRollup && isFull) throw tooManyTotals(maxKeyless);
@@ -216,11 +220,9 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
         doubtful.add(one);
     }
     // Sorting puts a total, or World among countries, anywhere.
-    for (const [column, one] of peaks) {
-      const amount = one.amounts[column]!;
-      const count = counts[column]!;
-      const isUnlikely = one.state === 'labelled' ? count > 1 : oddsOf(amount, count - 1) > unlikely * count;
-      if (isUnlikely && Math.abs((sums[column]! + held[column]!) / amount - 2) < 1e-9) doubtful.add(one);
+    for (const [column, amount] of [...grandTotalsOf([own], unlikely), ...(ctx.grandTotals ?? [])]) {
+      const one = peaks.get(column);
+      if (one?.amounts[column] === amount) doubtful.add(one);
     }
     for (const { row, suspect } of trailing?.rows ?? []) {
       const isStatistic = row.cells.some((cell) => STATISTIC.test(cell) || MEAN_LABEL.test(cell));

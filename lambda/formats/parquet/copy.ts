@@ -28,7 +28,7 @@ export interface ParquetCopy extends Copy {
   hasChecksums?: boolean;
   /** The offsets of the column chunks whose checksums match. */
   checked: Set<number>;
-  /** It may hold totals, which have not been looked for. */
+  /** It may hold totals, which have not been looked for. Absent where every row is data. */
   mayHaveTotals?: boolean;
   /** As first read, before the footer was changed for wide decimals. */
   schema?: SchemaNode[];

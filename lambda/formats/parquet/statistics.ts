@@ -18,7 +18,7 @@ export interface ColumnStatistics {
   mayHold?: ((value: string) => boolean) | undefined;
 }
 
-interface RowGroup {
+export interface RowGroup {
   part: ParquetPart;
   rows: Range;
   rowCount: number;

@@ -2,7 +2,7 @@ import type { RunContext } from '../../core/context.ts';
 import type { Session } from '../../sql/session.ts';
 import { fold } from '../../sql/sql.ts';
 import type { ObjectSource } from '../bytes/object-source.ts';
-import type { RollupSums } from '../csv/rollup.ts';
+import type { FileSums } from '../csv/rollup.ts';
 import type { Notes } from './notes.ts';
 import type { TableDoubt, TableOptions } from './options.ts';
 
@@ -16,8 +16,10 @@ export interface TableContext {
   notes: Notes;
   /** How many files of the table are read. @default 1 */
   fileCount?: number;
-  /** Each file that is searched for totals adds its sums, since a rollup may be spread over the files. */
-  fileSums?: RollupSums[];
+  /** Each file that is searched for totals adds its sums, since a total may be that of all the files. */
+  fileSums?: FileSums[];
+  /** The amounts of a row that is known to add up all the files, by column. */
+  grandTotals?: ReadonlyMap<number, number>;
   /** The files are known to be a rollup, alone or together. */
   isRollup?: boolean;
   /** Add to it what the files do not settle. */

@@ -16,3 +16,6 @@ export interface QueryContext {
   /** Skip no file that could add to a table's columns. */
   readsAll?: boolean;
 }
+
+/** A statement has met the sign of a total. Its tables must be loaded again, and searched for those. */
+export class TotalsFound extends Error {}

@@ -12,7 +12,7 @@ import type { ResolvedTable } from '../sources/resolve.ts';
 import { mayRankOtherwise } from '../typing.ts';
 import { createViews } from '../view.ts';
 import { createLoader, createLocator } from './loader.ts';
-import { noteSigns } from './parquet-signs.ts';
+import { findSigns } from './parquet-signs.ts';
 
 const MAX_SUMMED_ROWS = 1_000_000;
 
@@ -62,7 +62,7 @@ export function describeTable(request: DescribeRequest, context: RunContext): Pr
     const parquet = table.parts.filter(isParquet);
     const boundsOf = await readBounds(session, isRanked ? parquet : []);
     const part = parquet.find(({ copy, rowCount: own }) => copy.mayHaveTotals && own <= MAX_SUMMED_ROWS);
-    if (part && rowCount > 0) await noteSigns(query, [{ part, columns: new Set(part.owners), hasFilters: false }]);
+    const summed = part && rowCount > 0 ? [{ part, columns: new Set(part.owners), hasFilters: false }] : [];
     return {
       format,
       columns: described.map(([name, type]) => ({ name, type })),
@@ -71,7 +71,7 @@ export function describeTable(request: DescribeRequest, context: RunContext): Pr
       parts: table.parts,
       rows: rowCount > 0 && parquet.length === 0 ? await session.rows(`FROM data LIMIT ${rowCount}`) : [],
       misranked: table.columns.filter((name) => mayRankOtherwise(boundsOf(name))),
-      hasTotals: query.withTotals.size > 0 || parquet.some(({ layout }) => 'where' in layout),
+      hasTotals: (await findSigns(query, summed)).length > 0 || parquet.some(({ layout }) => 'where' in layout),
       notes,
       doubts: [...loaded.loadDoubts, ...loaded.doubts].filter(({ hasDefault }) => !hasDefault),
     };

@@ -5,7 +5,7 @@ import { blameParquet, isParquet } from '../../formats/parquet/footer.ts';
 import { EngineError, MAX_ENGINES } from '../../sql/pool.ts';
 import type { Table } from '../table.ts';
 import { createViews, type TableView } from '../view.ts';
-import type { QueryContext } from './context.ts';
+import { type QueryContext, TotalsFound } from './context.ts';
 import { macroFor } from './macros.ts';
 import { type Plan, parquetScans, planStatement, READ_NOTHING } from './plan.ts';
 import { skipRowGroups } from './row-groups.ts';
@@ -53,6 +53,16 @@ async function fetchParquet(query: QueryContext, tables: TableView[], rowCount: 
   return plan.rowLimit === undefined && plan !== READ_NOTHING ? wanted : [];
 }
 
+/** Stops the statement if a file shows a sign of totals, so that it can begin anew without them. */
+async function checkSigns(query: QueryContext, wanted: Wanted[]): Promise<void> {
+  const read = wanted.filter(({ part }) => part.copy.mayHaveTotals !== undefined && part.rowRanges?.length !== 0);
+  if (!read.some(({ part }) => part.copy.mayHaveTotals)) return;
+  const found = await (await import('./parquet-signs.ts')).findSigns(query, read);
+  for (const { key } of found) query.withTotals.add(key);
+  if (found.length > 0) throw new TotalsFound();
+  for (const { part } of read) part.copy.mayHaveTotals = false;
+}
+
 /**
  * Makes the statement's tables ready, and then calls `run`.
  *
@@ -72,9 +82,7 @@ export async function execute<Result>(
     const needsPlan = parquet.some(({ copy }) => copy.source ?? copy.mayHaveTotals);
     const prepare = (): Promise<Wanted[]> =>
       needsPlan ? fetchParquet(query, tables, rowCount) : createViews(session, tables).then(() => []);
-    const read = (await prepare()).filter(({ part }) => part.copy.mayHaveTotals && part.rowRanges?.length !== 0);
-    if (read.length > 0) await (await import('./parquet-signs.ts')).noteSigns(query, read);
-    if (read.some(({ part }) => query.withTotals.has(part.key))) throw new Error('The tables must be loaded again.');
+    await checkSigns(query, await prepare());
     // Where calls run side by side, large readers of other calls wait for the statement, and it for them.
     release = await reserveMemory({ label: 'the tables', signal: context.signal }, memoryBudget() / MAX_ENGINES);
     const runWith = (macros: string[]): Promise<Result> =>

@@ -1,20 +1,24 @@
-// Searching a Parquet file for totals takes all its rows and columns. So first the numbers that a statement has fetched
-// anyway are asked for a sign of one: a value that the others add up to.
+// Searching a Parquet file for totals takes all its rows and columns. So first a few of its numbers are asked for a sign of
+// one, a value that the others add up to: those that the statement has fetched anyway, the first row group, and the footer.
 import { oddsOf, rarity, ROUNDING, UNLIKELY } from '../../formats/csv/total-signs.ts';
 import { fetchChunks, storedColumnsIn, type Wanted } from '../../formats/parquet/chunks.ts';
 import type { ParquetPart } from '../../formats/parquet/footer.ts';
-import { rowGroupsOf } from '../../formats/parquet/statistics.ts';
+import { type RowGroup, rowGroupsOf } from '../../formats/parquet/statistics.ts';
 import { AMOUNT_TYPE, groupBy, scanOf } from '../../formats/rows/part.ts';
 import type { QueryContext } from './context.ts';
 
 const MAX_COLUMNS = 4;
+/** How many are fetched from a large table for a statement that reads no number, as a count does. */
+const UNASKED_COLUMNS = 2;
 /** A cube over four columns has every amount this many times. */
 const MAX_LEVELS = 16;
 /** Subtotals are a habit of their writer, and show this early in the first file. */
 const HEAD_ROWS = 50_000;
 /** A total of several row groups is more than this many times the largest value of a usual one. */
 const OUTLIER = 100;
-/** For a statement that reads no number, as a count does, some are fetched from a table up to this size. */
+/** A row group's largest value is seldom more than this many times its mean. */
+const MAX_SKEW = 100_000;
+/** Up to this size, the numbers of all files are fetched. */
 const SMALL_TABLE = { files: 16, rows: 100_000 };
 
 type Sums = [sum: number, peak: number, count: number, last: number];
@@ -70,67 +74,111 @@ async function withGrandTotals(
   );
 }
 
-/** Whether an early value is the sum of all above it, by less chance than a search of all the files is worth. */
-async function hasSubtotal({ session }: QueryContext, parts: ParquetPart[], amounts: string[]): Promise<boolean> {
-  const part = parts[0]!;
-  const cost = parts.reduce((sum, { rowCount }) => sum + 10 + rowCount / 100, 0);
-  const [[first, end] = [0, HEAD_ROWS]] = part.rowRanges ?? [];
-  if (first > 0) return false;
-  const head = `SELECT ${amounts.join()} FROM ${scanOf([part])} WHERE file_row_number < ${Math.min(end, HEAD_ROWS)}`;
+/** Whether one of the first values is the sum of all above it, with odds against chance above `unlikely`. */
+async function hasSubtotal(
+  { session }: QueryContext,
+  rows: string,
+  amounts: string[],
+  unlikely: number,
+): Promise<boolean> {
   const running = amounts.map(
     (sql) =>
       `[${sql}::DOUBLE, sum(${sql}::DOUBLE) OVER w, sum(abs(${sql}::DOUBLE)) OVER w, count(nullif(${sql}, 0)) OVER w, lag(${sql}::DOUBLE) OVER ()]`,
   );
-  const rows = await session.rows<[[value: number, sum: number, size: number, count: number, previous: number]]>(
-    `SELECT v FROM (SELECT unnest([${running.join()}]) AS v FROM (${head}) WINDOW w AS (ROWS UNBOUNDED PRECEDING))
+  const sums = await session.rows<[[value: number, sum: number, size: number, count: number, previous: number]]>(
+    `SELECT v FROM (SELECT unnest([${running.join()}]) AS v FROM ${rows} WINDOW w AS (ROWS UNBOUNDED PRECEDING))
      WHERE v[4] > 2 AND v[1] <> 0 AND abs(v[2] / v[1] - 2) < 1e-9 LIMIT ${UNLIKELY}`,
   );
-  return rows.some(([[value, sum, size, count, previous]]) => {
+  return sums.some(([[value, sum, size, count, previous]]) => {
     const isEvenlySpaced = Math.abs(previous / value - 2 / 3) < ROUNDING;
     const odds = Math.abs(sum) < size ? rarity(value) / count : oddsOf(value, count - 1);
-    return odds > Math.max(UNLIKELY, cost) && !(count <= 4 && isEvenlySpaced);
+    return odds > unlikely && !(count <= 4 && isEvenlySpaced);
   });
 }
 
-/** Of files that are read in part, those in which one row group's statistics stand far above the others'. */
-async function withOutliers(
-  { session }: QueryContext,
-  parts: ParquetPart[],
-  amounts: string[],
-): Promise<ParquetPart[]> {
-  if (parts.length === 0) return [];
-  const groups = await rowGroupsOf(session, parts, () => new Map(amounts.map((sql) => [sql, sql])));
-  return groupBy(groups, ({ part }) => part.file).flatMap((own) => {
-    const hasOutlier = amounts.some((sql) => {
-      const sizes = own.map(({ statistics: { [sql]: { min, max } = {} } }) => Math.max(-Number(min), Number(max)) || 0);
-      sizes.sort((a, b) => b - a);
-      return sizes[0]! > OUTLIER * (sizes[sizes.length >> 1] || Infinity);
-    });
-    return hasOutlier ? { ...own[0]!.part, rowRanges: undefined } : [];
+const rowCountOf = (all: { rowCount: number }[]): number => all.reduce((sum, { rowCount }) => sum + rowCount, 0);
+
+/** The largest size of a column's values in each row group, from the largest down. */
+function peaksOf(groups: RowGroup[], sql: string): number[] {
+  const peaks = groups.map(({ statistics: { [sql]: { min, max } = {} } }) => Math.max(-Number(min), Number(max)) || 0);
+  return peaks.sort((a, b) => b - a);
+}
+
+/** Whether one row group's statistics stand as far above the others' as their total would. */
+function hasOutlier(groups: RowGroup[], amounts: string[]): boolean {
+  const factor = Math.max(OUTLIER, rowCountOf(groups) / MAX_SKEW);
+  return amounts.some((sql) => {
+    const peaks = peaksOf(groups, sql);
+    return peaks[0]! > factor * (peaks[peaks.length >> 1] || Infinity);
   });
 }
 
-/** Adds the files that show a sign of totals to the query's `withTotals`. */
-export async function noteSigns(query: QueryContext, read: Wanted[]): Promise<void> {
-  const { session, context, withTotals } = query;
-  const rowCount = read.reduce((sum, { part }) => sum + part.rowCount, 0);
-  const isSmall = read.length <= SMALL_TABLE.files && rowCount <= SMALL_TABLE.rows;
-  for (const alike of groupBy(read, ({ part }) => part.layout.id)) {
-    const { part: first, columns: fetched } = alike[0]!;
-    const own = amountsOf(first, fetched);
-    const amounts = own.length > 0 ? own : amountsOf(first);
-    const isAtHand = own.length > 0 || isSmall || !first.copy.source;
-    if (amounts.length === 0) continue;
-    const parts = alike.map(({ part }) => part);
-    const { whole = [], partial = [] } = Object.groupBy(parts, ({ rowRanges }) =>
-      rowRanges || !isAtHand ? 'partial' : 'whole',
-    );
-    const summed = [...whole, ...(await withOutliers(query, partial, amounts))];
-    const columns = storedColumnsIn(amounts.join());
-    const needed = !isAtHand || summed.some(({ file }) => file === first.file) ? summed : [...summed, first];
-    const wanted = needed.map((part) => ({ part, columns, hasFilters: false }));
-    await fetchChunks(session, context, wanted);
-    const hasSubtotals = isAtHand && (await hasSubtotal(query, parts, amounts));
-    for (const { key } of hasSubtotals ? parts : await withGrandTotals(query, summed, amounts)) withTotals.add(key);
-  }
+function upTo(part: ParquetPart, end: number): ParquetPart {
+  return { ...part, rowRanges: end < part.rowCount ? [[0, end]] : undefined };
+}
+
+const firstRows = (part: ParquetPart, count: number): string =>
+  `(FROM ${scanOf([part])} WHERE file_row_number < ${count})`;
+
+function fetchAmounts({ session, context }: QueryContext, parts: ParquetPart[], amounts: string[]): Promise<void> {
+  const columns = storedColumnsIn(amounts.join());
+  return fetchChunks(
+    session,
+    context,
+    parts.map((part) => ({ part, columns, hasFilters: false })),
+  );
+}
+
+/** The SQL of the rows among which a file's first subtotal is: its head, or up to the first row group with a far larger value. */
+async function rowsToSubtotal(query: QueryContext, groups: RowGroup[], amounts: string[]): Promise<string> {
+  const [{ part, rowCount }] = groups as [RowGroup];
+  const head = firstRows(part, Math.min(rowCount, HEAD_ROWS));
+  if (groups.length === 1 && rowCount <= HEAD_ROWS) return head;
+  const sizes = amounts.map((sql) => `max(abs(${sql}::DOUBLE))`);
+  const [usual = []] = await query.session.rows<number[]>(`SELECT ${sizes.join()} FROM ${head}`);
+  const far = groups.find((group) =>
+    amounts.some((sql, at) => peaksOf([group], sql)[0]! > OUTLIER * (usual[at] || Infinity)),
+  );
+  if (!far) return head;
+  await fetchAmounts(query, [upTo(part, far.rows[1])], amounts);
+  return firstRows(part, far.rows[1]);
+}
+
+/** @param alike Files of one layout. */
+async function withSigns(query: QueryContext, alike: Wanted[], isSmall: boolean): Promise<ParquetPart[]> {
+  const parts = alike.map(({ part }) => part);
+  const { part: first, columns: fetched } = alike[0]!;
+  const own = amountsOf(first, fetched);
+  const isAtHand = own.length > 0 || isSmall || !first.copy.source;
+  const amounts = own.length > 0 ? own : amountsOf(first).slice(isAtHand ? 0 : -UNASKED_COLUMNS);
+  if (amounts.length === 0) return [];
+  const groups = await rowGroupsOf(query.session, parts, () => new Map(amounts.map((sql) => [sql, sql])));
+  const byPart = Map.groupBy(
+    groups.filter(({ rowCount }) => rowCount > 0),
+    ({ part }) => part,
+  );
+  const [leading] = byPart.values();
+  if (!leading) return [];
+  const hasOneTotal = hasOutlier(groups, amounts);
+  const summed = [...byPart]
+    .filter(([part, its]) => {
+      const isWhole = (isAtHand && !part.rowRanges) || (its === leading && its.length === 1);
+      return isWhole || hasOneTotal || hasOutlier(its, amounts);
+    })
+    .map(([part]) => upTo(part, Infinity));
+  const start = upTo(leading[0]!.part, leading[0]!.rowCount);
+  await fetchAmounts(query, summed.some(({ key }) => key === start.key) ? summed : [start, ...summed], amounts);
+  // A false sign costs a search of all the files.
+  const unlikely = Math.max(UNLIKELY, 10 * parts.length + rowCountOf(parts) / 100);
+  const hasSubtotals = await hasSubtotal(query, await rowsToSubtotal(query, leading, amounts), amounts, unlikely);
+  return hasSubtotals ? parts : withGrandTotals(query, summed, amounts);
+}
+
+/** The files that show a sign of totals, and have not been searched for them. */
+export async function findSigns(query: QueryContext, read: Wanted[]): Promise<ParquetPart[]> {
+  const isSmall = read.length <= SMALL_TABLE.files && rowCountOf(read.map(({ part }) => part)) <= SMALL_TABLE.rows;
+  const found: ParquetPart[] = [];
+  for (const alike of groupBy(read, ({ part }) => part.layout.id))
+    found.push(...(await withSigns(query, alike, isSmall)));
+  return found.filter(({ copy }) => copy.mayHaveTotals);
 }

@@ -1,6 +1,6 @@
 // From the chosen files of a table to its parts, without the totals among their rows.
 import { hasCode, ToolError } from '../../core/errors.ts';
-import { isRollup } from '../../formats/csv/rollup.ts';
+import { grandTotalsOf, isRollup } from '../../formats/csv/rollup.ts';
 import { isParquet } from '../../formats/parquet/footer.ts';
 import type { TableContext } from '../../formats/rows/context.ts';
 import { createNotes } from '../../formats/rows/notes.ts';
@@ -29,7 +29,9 @@ export async function loadParts(
   let parts = [...(source.parts ?? []), ...((await source.adapt?.(loaded.parts)) ?? loaded.parts)];
   if (!source.format && !options.as_written && parts.some(isParquet))
     parts = await (await import('../parquet-totals.ts')).withoutTotals(ctx, parts, withTotals);
-  // Only now is it known that rows without a key are totals, and the readers have not kept track of all.
-  const isUnfinished = options.totals !== 'keep' && !loaded.isCut && isRollup(ctx.fileSums);
-  return isUnfinished ? loadParts({ ...resolving, isRollup: true }, source, files, withTotals) : { ctx, loaded, parts };
+  if (options.totals === 'keep' || loaded.isCut || resolving.grandTotals) return { ctx, loaded, parts };
+  // Only now is it known which rows add up all the files, and the readers have not kept track of them.
+  const found = { isRollup: isRollup(ctx.fileSums), grandTotals: grandTotalsOf(files.length > 1 ? ctx.fileSums : []) };
+  const isUnfinished = found.isRollup || found.grandTotals.size > 0;
+  return isUnfinished ? loadParts({ ...resolving, ...found }, source, files, withTotals) : { ctx, loaded, parts };
 }

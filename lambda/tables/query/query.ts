@@ -12,7 +12,7 @@ import { inspectStatement } from '../../sql/statement.ts';
 import { addedArguments, ambiguous, doubtNote, withReading } from '../doubts.ts';
 import { checkTypeNames } from '../typing.ts';
 import { fitNotes } from './answer.ts';
-import type { QueryContext } from './context.ts';
+import { type QueryContext, TotalsFound } from './context.ts';
 import {
   type CallTable,
   callerDatasets,
@@ -185,11 +185,9 @@ async function answer(opened: OpenQuery, output: Output): Promise<Answered> {
   );
 }
 
-/** A statement that meets the sign of a total stops, and begins anew on files that have been searched for those. */
-async function answerWithoutTotals(opened: OpenQuery, output: Output): Promise<Answered> {
-  const knownCount = opened.query.withTotals.size;
+function answerWithoutTotals(opened: OpenQuery, output: Output): Promise<Answered> {
   return answer(opened, output).catch((error: unknown) =>
-    opened.query.withTotals.size > knownCount ? answerWithoutTotals(opened, output) : Promise.reject(error),
+    error instanceof TotalsFound ? answerWithoutTotals(opened, output) : Promise.reject(error),
   );
 }
 
