@@ -135,6 +135,23 @@ describe.skipIf(!minio || skipMoto || skipTrino)('s3_query_athena on Trino', { t
       expect(await rows({ sql: 'select max(name) from orders' })).toEqual([['pen']]);
     });
 
+    test('counts the totals in its files only by choice', async () => {
+      const long = Array.from({ length: 300_000 }, (_, at) => `${(at % 97) + 3},item\n`).join('');
+      for (const [name, text] of Object.entries({
+        report: '13,pen\n29,ink\n41,nib\n83,Total\n',
+        unlabelled: '113,pen\n229,ink\n341,nib\n157,cap\n840,World\n',
+        long: `${long}15299061,Total\n`,
+      })) {
+        await rig.bucket.put(`open/${name}/a.csv`, text);
+        await table(name, `open/${name}/`);
+        const sql = `select count(*) from ${name}`;
+        expect((await agent.fails('Unsupported', ATHENA, { sql })).message).toContain(`open/${name}/a.csv`);
+        expect(await rows({ sql, totals: 'keep' })).toEqual([[text.split('\n').length - 1]]);
+      }
+      await table('without_footer', 'open/report/', { Parameters: { 'skip.footer.line.count': '1' } });
+      expect(await rows({ sql: 'select sum(id) from without_footer' })).toEqual([[83]]);
+    });
+
     test.each(READING_STATEMENTS)('refuses what Trino reads a hidden table for: %s', async (sql) => {
       const plan = await rig.trino.run(`EXPLAIN (TYPE IO, FORMAT JSON) ${sql.replace(/;$/, '')}`, 'shop');
       expect(plan.error?.message ?? plan.rows[0][0]).toMatch(/"table" : "secret"/);

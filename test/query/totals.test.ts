@@ -132,6 +132,12 @@ test.each(['csv', 'jsonl', 'parquet'])(
   },
 );
 
+test('a huge value that two files have is no total', async () => {
+  const file = (key) => `k,n\n${key},9007199254740993\nb,1\nc,5\n`;
+  await data.putAll({ 'huge/a.csv': file('x'), 'huge/b.csv': file('y') });
+  expect(await outcomeOf({ prefix: 'huge/', sql: 'SELECT count(*) FROM data' })).toBe('6');
+});
+
 describe('a large Parquet file', () => {
   const SALES =
     "(SELECT i, 'r' || i // 400 AS region, md5(i::text) AS item, i * 7919 % 997 + 1 AS n FROM range(8000) t(i))";

@@ -86,7 +86,7 @@ export interface Findings {
   report(): void;
 }
 
-export function createFindings({ notes, doubts, options }: TableContext, key: string): Findings {
+export function createFindings({ notes, doubts, options, filesWithTotals }: TableContext, key: string): Findings {
   const counts = new Map<RowFinding, { rows: number; line: number }>();
   function count(finding: RowFinding, line: number, rows = 1): void {
     const earlier = counts.get(finding) ?? { rows: 0, line };
@@ -96,6 +96,7 @@ export function createFindings({ notes, doubts, options }: TableContext, key: st
     has: (finding) => counts.has(finding),
     count,
     settleTotals({ totals, doubtful }) {
+      if (totals.length + doubtful.length > 0) filesWithTotals?.add(key);
       for (const { line } of totals) count('total', line);
       for (const { line } of options.totals === 'keep' ? [] : doubtful)
         count(options.totals ? 'skipped' : 'maybeTotal', line);

@@ -23,13 +23,15 @@ export interface FileSums extends RollupSums {
 /** The amount of the row that adds up all other rows of the files, for each column in which one does. */
 export function grandTotalsOf(files: FileSums[], unlikely = UNLIKELY): Map<number, number> {
   const sums = Array.from(files[0]?.all ?? [], (_, at) => files.reduce((sum, { all }) => sum + (all[at] ?? 0), 0));
-  const totals = files
+  const halves = files
     .flatMap(({ peaks }) => peaks)
-    .filter(({ column, amount, isLabelled }) => {
-      if (!(Math.abs(sums[column]! / amount - 2) < 1e-9)) return false;
-      const count = files.reduce((sum, { counts }) => sum + (counts[column] ?? 0), 0);
-      return isLabelled ? count > 1 : oddsOf(amount, count - 1) > unlikely * count;
-    });
+    .filter(({ column, amount }) => Math.abs(sums[column]! / amount - 2) < 1e-9);
+  const totals = halves.filter(({ column, amount, isLabelled }) => {
+    const count = files.reduce((sum, { counts }) => sum + (counts[column] ?? 0), 0);
+    // A huge value that two files have is half of the sum too.
+    const isAlone = halves.filter((other) => other.column === column).length === 1;
+    return isLabelled ? count > 1 : isAlone && oddsOf(amount, count - 1) > unlikely * count;
+  });
   return new Map(totals.map(({ column, amount }) => [column, amount]));
 }
 

@@ -18,6 +18,8 @@ export interface TableContext {
   fileCount?: number;
   /** Each file that is searched for totals adds its sums, since a total may be that of all the files. */
   fileSums?: FileSums[];
+  /** The keys of the files in which a row is, or may be, a total. */
+  filesWithTotals?: Set<string>;
   /** The amounts of a row that is known to add up all the files, by column. */
   grandTotals?: ReadonlyMap<number, number>;
   /** The files are known to be a rollup, alone or together. */

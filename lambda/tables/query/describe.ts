@@ -40,8 +40,8 @@ export interface Description {
   rows: unknown[][];
   /** The columns of Parquet strings whose order as text may not be the one that is meant. */
   misranked: string[];
-  /** With `rowCount`: the sampled Parquet files show a sign of totals. */
-  hasTotals: boolean;
+  /** The keys of the sampled files that have totals. With `rowCount`, a sign in a large Parquet file counts too. */
+  filesWithTotals: string[];
   notes: string[];
   doubts: TableDoubt[];
 }
@@ -71,7 +71,7 @@ export function describeTable(request: DescribeRequest, context: RunContext): Pr
       parts: table.parts,
       rows: rowCount > 0 && parquet.length === 0 ? await session.rows(`FROM data LIMIT ${rowCount}`) : [],
       misranked: table.columns.filter((name) => mayRankOtherwise(boundsOf(name))),
-      hasTotals: (await findSigns(query, summed)).length > 0 || parquet.some(({ layout }) => 'where' in layout),
+      filesWithTotals: [...loaded.filesWithTotals, ...(await findSigns(query, summed)).map(({ key }) => key)],
       notes,
       doubts: [...loaded.loadDoubts, ...loaded.doubts].filter(({ hasDefault }) => !hasDefault),
     };

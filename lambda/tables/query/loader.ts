@@ -29,6 +29,8 @@ export interface LoadedTable extends TypedTable {
   loadDoubts: TableDoubt[];
   format: string;
   objectsRead: number;
+  /** The keys of the files in which a row is, or may be, a total. */
+  filesWithTotals: string[];
   /** Some rows were not loaded. */
   isPartial: boolean;
   /** Files that were skipped might have more columns, or other types. */
@@ -136,6 +138,7 @@ async function loadSelection(
       loadDoubts: distinctDoubts(ctx.doubts),
       format: source.format ?? loaded.formats.join(', '),
       objectsRead: selection.files.length,
+      filesWithTotals: [...(ctx.filesWithTotals ?? [])],
       isPartial: loaded.isCut || source.isCut === true || selection.unread > 0,
       hasUnseenFiles: !source.schema && selection.ruledOut > 0,
     };

@@ -22,7 +22,8 @@ export async function loadParts(
   withTotals: ReadonlySet<string>,
 ): Promise<{ ctx: TableContext; loaded: Loaded; parts: Part[] }> {
   const { notes, doubts, options } = resolving;
-  const ctx = { ...resolving, notes: createNotes(notes), doubts: [...doubts], fileCount: files.length, fileSums: [] };
+  const ofTotals = { fileCount: files.length, fileSums: [], filesWithTotals: new Set<string>() };
+  const ctx = { ...resolving, ...ofTotals, notes: createNotes(notes), doubts: [...doubts] };
   const loaded = await loadFiles(ctx, files).catch((error: unknown) => {
     throw source.lake && hasCode(error, 'NoSuchKey') ? missingFile(error) : error;
   });

@@ -29,6 +29,9 @@ interface TableName {
 export interface CheckedTable extends TableName {
   /** Its string columns. Those that partition it have their values. */
   strings: Map<string, string[]>;
+  /** Its own folder, or those of its partitions. */
+  folders: S3Folder[];
+  definition: Table;
 }
 
 function listedDatabases({ settings: { databases } }: AthenaService): string {
@@ -172,7 +175,8 @@ export async function checkTables(
     const strings = columns.flatMap(({ Name = '', Type = '' }, at): [string, string[]][] =>
       /^(string|(var)?char)/i.test(Type) ? [[Name, partitions.flatMap(({ values }) => values[at] ?? [])]] : [],
     );
-    checked.push({ ...name, strings: new Map(strings) });
+    const folders = partitions.length > 0 ? locations.slice(-partitions.length) : locations.slice(0, 1);
+    checked.push({ ...name, strings: new Map(strings), folders, definition: table });
   }
 
   for (const name of names.map((parts) => resolve(service, parts, database))) await visit(name);

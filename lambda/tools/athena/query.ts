@@ -13,6 +13,7 @@ import { type CheckedTable, checkTables } from './catalog.ts';
 import { findQuery, isRunning, MAX_STATEMENT_SIZE, resultPage, runAhead, startQuery, waitFor } from './execution.ts';
 import { failureOf } from './failures.ts';
 import { checkGlueStrings } from './glue-strings.ts';
+import { checkGlueTotals } from './glue-totals.ts';
 import { checkFolder, type S3Folder } from './locations.ts';
 import type { FolderReading } from './prefix/definition.ts';
 import { rankedBy } from './ranking.ts';
@@ -83,7 +84,10 @@ async function start(
   { label, tables }: { label: string; tables: CheckedTable[] },
 ): Promise<{ at: ResultPosition; notes: string[] }> {
   await service.context.quota?.check('athenaScanSize');
-  await checkGlueStrings(service, tables, rankedBy(statement), reading.options);
+  await Promise.all([
+    checkGlueStrings(service, tables, rankedBy(statement), reading.options),
+    reading.options.totals === 'keep' || checkGlueTotals(service.context, tables),
+  ]);
   if (!folder) return { at: { id: await submit(service, label, statement, database), skip: 0 }, notes: [] };
   const { defineTable } = await import('./prefix/define.ts');
   const definition = await defineTable(folder, reading, statement, service.context);

@@ -47,8 +47,11 @@ function nest(tokens: SqlToken[]): Item[] {
   const open: Item[][] = [[]];
   for (const token of tokens) {
     if (isSymbol(token, ')') || isSymbol(token, ']')) open.pop();
-    else if (!isSymbol(token, '(') && !isSymbol(token, '[')) open.at(-1)!.push(token);
-    else open.push(open.at(-1)![open.at(-1)!.push({ ...token, inner: [] }) - 1]!.inner!);
+    else if (isSymbol(token, '(') || isSymbol(token, '[')) {
+      const inner: Item[] = [];
+      open.at(-1)!.push({ ...token, inner });
+      open.push(inner);
+    } else open.at(-1)!.push(token);
   }
   return open[0]!;
 }

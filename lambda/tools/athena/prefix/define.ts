@@ -57,7 +57,7 @@ function layoutOf(
   if (parts.every(isParquet)) {
     if (columns.some(({ name, type }) => requestFor(options, name) && !keepsText(options, name, type)))
       throw notForAthena('it reads Parquet with the stored types', 'Use CAST in place of types. ');
-    if (sample.hasTotals && options.totals !== 'keep')
+    if (sample.filesWithTotals.length > 0 && options.totals !== 'keep')
       throw notForAthena('some rows may be totals', 'If they are data, pass totals: "keep". ');
     return parquetLayout(columns, parts, (column) => !options.time_precision && mayRead(statement, column), isAll);
   }
