@@ -3,7 +3,7 @@ import { CLOSE_BRACKET, OPEN_BRACKET, QUOTE } from '../bytes/ascii.ts';
 import { findHeading, type Heading, isSampleFull } from '../csv/header.ts';
 import type { Row } from '../csv/row.ts';
 import type { TableContext } from '../rows/context.ts';
-import { cellsOf, itemsOf, type RecordMember } from './record-totals.ts';
+import { cellsOf, itemsOf, type RecordMember } from './members.ts';
 import { Malformed, skipComma, skipSpace, skipValue } from './syntax.ts';
 
 /** The lists that follow each other from here, as far as they have arrived. */

@@ -3,6 +3,7 @@
 import { COMMA, OPEN_BRACE, OPEN_BRACKET, POINT, QUOTE, SPACE, ZERO } from '../bytes/ascii.ts';
 import { amountAt, EMPTY } from '../csv/row.ts';
 import { isLabelAt } from '../csv/total-signs.ts';
+import { viewOf } from '../rows/row-files.ts';
 import { LITERAL, STRING } from './shape.ts';
 import { isNull, skipString, skipValue } from './syntax.ts';
 
@@ -102,7 +103,8 @@ export class PlainRecords {
    * @param amounts Gets the amounts of its first columns.
    */
   copy(bytes: Buffer, start: number, row: DataView, rowAt: number, amounts: Float64Array): number {
-    if (bytes !== this.bytes) this.view = new DataView((this.bytes = bytes).buffer, bytes.byteOffset, bytes.length);
+    if (bytes !== this.bytes) this.view = viewOf(bytes);
+    this.bytes = bytes;
     const { slots, view, tail } = this;
     const room = row.byteLength - 2 * WORD;
     let at = start;

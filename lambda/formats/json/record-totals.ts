@@ -1,46 +1,22 @@
 // Totals among records, by the rules for CSV.
-import { CLOSE_BRACKET, COMMA, QUOTE } from '../bytes/ascii.ts';
+import { COMMA, QUOTE } from '../bytes/ascii.ts';
 import { createFindings } from '../csv/findings.ts';
 import { amountAt, EMPTY, type Row } from '../csv/row.ts';
 import { isLabelAt } from '../csv/total-signs.ts';
 import { createTotals, type Totals } from '../csv/totals.ts';
 import type { TableContext } from '../rows/context.ts';
-import { isNull, skipComma, skipSpace, skipValue, stringAt } from './syntax.ts';
+import { cellsOf, itemsOf, type RecordMember } from './members.ts';
+import { isNull } from './syntax.ts';
 
 /** How many of a record's first values are looked at. */
 export const MAX_WIDTH = 32;
 const BATCH_ROWS = 128;
-
-/** A member of a record: the place of its key among those of the file, and of its value in the bytes. */
-export interface RecordMember {
-  column: number;
-  start: number;
-  end: number;
-}
 
 /** A record's number, and where its row starts and ends in the copy. */
 interface WrittenRecord {
   line: number;
   start: number;
   end: number;
-}
-
-export function itemsOf(bytes: Buffer, list: number): RecordMember[] {
-  const items: RecordMember[] = [];
-  for (let start = skipSpace(bytes, list + 1); bytes[start] !== CLOSE_BRACKET; ) {
-    const end = skipValue(bytes, start);
-    items.push({ column: items.length, start, end });
-    start = skipComma(bytes, end, CLOSE_BRACKET);
-  }
-  return items;
-}
-
-export function cellsOf(bytes: Buffer, members: RecordMember[], width: number): string[] {
-  const cells = Array<string>(width).fill('');
-  for (const { column, start, end } of members)
-    if (column < width && !isNull(bytes, start))
-      cells[column] = bytes[start] === QUOTE ? stringAt(bytes, start, end) : bytes.toString('utf8', start, end);
-  return cells;
 }
 
 export class RecordTotals {
@@ -107,16 +83,15 @@ export class RecordTotals {
 
   private judge(): void {
     const { width, amounts, spans, cells, count } = this;
-    if (count > 0) {
-      const rowAt = (at: number): Row => ({ line: this.line + at, gap: 0, cells: cells.get(at) ?? [] });
-      const totals = (this.totals ??= createTotals(this.ctx, width, [rowAt(0)]));
-      for (let at = 0; at < count; at++) {
-        const run = (cells.keys().find((row) => row >= at) ?? count) - at;
-        at += totals.addData(at === 0 ? amounts : amounts.subarray(at * width), run);
-        if (at === count) break;
-        const record = { line: this.line + at, start: spans[2 * at]!, end: spans[2 * at + 1]! };
-        totals.add(rowAt(at), amounts.slice(at * width, (at + 1) * width), false, record);
-      }
+    if (count === 0) return;
+    const rowAt = (at: number): Row => ({ line: this.line + at, gap: 0, cells: cells.get(at) ?? [] });
+    const totals = (this.totals ??= createTotals(this.ctx, width, [rowAt(0)]));
+    for (let at = 0; at < count; at++) {
+      const unlabelled = (cells.keys().find((row) => row >= at) ?? count) - at;
+      at += totals.addData(at === 0 ? amounts : amounts.subarray(at * width), unlabelled);
+      if (at === count) break;
+      const record = { line: this.line + at, start: spans[2 * at]!, end: spans[2 * at + 1]! };
+      totals.add(rowAt(at), amounts.slice(at * width, (at + 1) * width), false, record);
     }
     this.line += count;
     this.count = 0;

@@ -20,7 +20,7 @@ import { MAX_COLUMNS } from '../rows/reader.ts';
 import { RowWriter } from '../rows/row-files.ts';
 import { PlainRecords } from './plain-records.ts';
 import { hasTwinInRecord, memberName, PREFIXES, RecordField } from './record-field.ts';
-import { itemsOf } from './record-totals.ts';
+import { itemsOf } from './members.ts';
 import {
   ARRAY,
   CLASH,

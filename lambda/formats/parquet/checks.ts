@@ -15,6 +15,8 @@ const CHECKSUM_FIELD_END = 19;
 const FIELDS = { storedSize: 3, checksum: 4 };
 const MAX_HEADER_SIZE = MB;
 const READ_SIZE = 8 * MB;
+/** The footer's length, and the magic bytes again. */
+export const TRAILER_SIZE = 8;
 /** No Parquet file is smaller, while some writers leave about this many bytes that their footer does not name. */
 const MIN_FILE_SIZE = 128;
 
@@ -62,7 +64,7 @@ function endOfContent(footer: Buffer): number {
 
 /** Where files were joined, as by `hadoop fs -getmerge`, the footer accounts for only the last, and so many bytes are over. */
 export async function checkNotJoined(copy: ParquetCopy, footerSize: number): Promise<void> {
-  const footerAt = copy.size - footerSize - 8;
+  const footerAt = copy.size - footerSize - TRAILER_SIZE;
   const over = footerAt - endOfContent(await copy.file.read(footerAt, copy.size));
   if (over < MIN_FILE_SIZE) return;
   const seam = await (copy.source ?? copy.file).read(Math.max(0, over - MB), over + 4);

@@ -5,15 +5,13 @@ import { damaged, encrypted, tooLarge } from '../bytes/failures.ts';
 import { type ByteSource, isSeekable, type SeekableSource } from '../bytes/source.ts';
 import type { Range } from '../rows/part.ts';
 import type { Copy } from '../rows/reader.ts';
-import { hasChecksum } from './checks.ts';
+import { hasChecksum, TRAILER_SIZE } from './checks.ts';
 import type { SchemaNode } from './schema.ts';
 
 /** The first request for a file's end. Most footers fit. */
 export const TAIL_SIZE = 16 * KB;
 const MAX_FOOTER_SIZE = 64 * MB;
 const MAGIC = Buffer.from('PAR1');
-/** The footer's length, and the magic bytes again. */
-export const TRAILER_SIZE = 8;
 
 export interface ParquetCopy extends Copy {
   key: string;

@@ -1,7 +1,8 @@
 // DuckDB reads a decimal of more than 38 digits, such as BigQuery's BIGNUMERIC, as a double. So the copy's footer is
 // changed to call it plain bytes, and SQL turns those into the exact digits.
 import { literal } from '../../sql/sql.ts';
-import { type ParquetCopy, TRAILER_SIZE } from './copy.ts';
+import { TRAILER_SIZE } from './checks.ts';
+import type { ParquetCopy } from './copy.ts';
 import { leavesOf, type SchemaNode } from './schema.ts';
 
 const MAX_ENGINE_PRECISION = 38;

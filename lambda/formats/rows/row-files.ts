@@ -48,7 +48,7 @@ export interface TypedCopy extends RowsCopy {
 
 const usage = new WeakMap<Session, { slots: number; heldSize: number }>();
 
-const viewOf = ({ buffer, byteOffset, length }: Buffer): DataView => new DataView(buffer, byteOffset, length);
+export const viewOf = ({ buffer, byteOffset, length }: Buffer): DataView => new DataView(buffer, byteOffset, length);
 
 export class RowWriter {
   count = 0;

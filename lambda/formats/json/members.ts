@@ -1,0 +1,28 @@
+// The values of one record, by their places in its bytes.
+import { CLOSE_BRACKET, QUOTE } from '../bytes/ascii.ts';
+import { isNull, skipComma, skipSpace, skipValue, stringAt } from './syntax.ts';
+
+/** A member of a record: the place of its key among those of the file, and of its value in the bytes. */
+export interface RecordMember {
+  column: number;
+  start: number;
+  end: number;
+}
+
+export function itemsOf(bytes: Buffer, list: number): RecordMember[] {
+  const items: RecordMember[] = [];
+  for (let start = skipSpace(bytes, list + 1); bytes[start] !== CLOSE_BRACKET; ) {
+    const end = skipValue(bytes, start);
+    items.push({ column: items.length, start, end });
+    start = skipComma(bytes, end, CLOSE_BRACKET);
+  }
+  return items;
+}
+
+export function cellsOf(bytes: Buffer, members: RecordMember[], width: number): string[] {
+  const cells = Array<string>(width).fill('');
+  for (const { column, start, end } of members)
+    if (column < width && !isNull(bytes, start))
+      cells[column] = bytes[start] === QUOTE ? stringAt(bytes, start, end) : bytes.toString('utf8', start, end);
+  return cells;
+}
