@@ -10,6 +10,10 @@ import { doubtOf, requestFor } from './types/types.ts';
 
 export const NO_VALUE = '__HIVE_DEFAULT_PARTITION__';
 
+/** How Hive, pandas and DuckDB name the folder of rows without a value. */
+const NULL_FOLDERS = [NO_VALUE, '', 'NULL'];
+const CLOCK = /^[ T]([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6}0*)?$/;
+
 interface Partition extends Column {
   /** It is text only because of leading zeros. */
   isPadded?: boolean;
@@ -25,11 +29,12 @@ function isDate(text: string): boolean {
   return /^[1-9]\d{3}-\d\d-\d\d$/.test(text) && new Date(text).toJSON()?.startsWith(text);
 }
 
-/** A type is taken only if it keeps every value as it is written, so `month=01` is text. */
+/** A type is taken only if it loses nothing of any value, so `month=01` is text. */
 function typeOf(values: string[]): string {
   if (values.length === 0) return 'VARCHAR';
   if (values.every((value) => /^(0|-?[1-9]\d{0,17})$/.test(value))) return 'BIGINT';
-  return values.every(isDate) ? 'DATE' : 'VARCHAR';
+  if (values.every(isDate)) return 'DATE';
+  return values.every((value) => isDate(value.slice(0, 10)) && CLOCK.test(value.slice(10))) ? 'TIMESTAMP' : 'VARCHAR';
 }
 
 /** A percent sign that escapes nothing is itself. */
@@ -47,7 +52,7 @@ export function folderPartitions(keys: string[]): Partitions {
     for (const [, written, value] of key.matchAll(/(?<=^|\/)([^/=]+)=([^/]*)(?=\/)/g)) {
       const name = decoded(written!).replaceAll('/', '%2F');
       if (!names.has(fold(name))) names.set(fold(name), name);
-      values.set(fold(name), value === NO_VALUE || value === '' ? null : decoded(value!));
+      values.set(fold(name), NULL_FOLDERS.includes(value!) ? null : decoded(value!));
     }
     byKey.set(key, values);
   }

@@ -5,7 +5,7 @@ import { counted } from '../formats/rows/notes.ts';
 import type { TableDoubt } from '../formats/rows/options.ts';
 import { groupBy } from '../formats/rows/part.ts';
 import { fold } from '../sql/sql.ts';
-import { isKept, isKeptByName, keeping } from './sources/exclusions.ts';
+import { isKept, keeping } from './sources/exclusions.ts';
 import { namesIn, type Table } from './table.ts';
 
 const NAMED_COLUMNS = 3;
@@ -88,45 +88,27 @@ function unlikeDoubt(kinds: FileKind[]): TableDoubt {
   return { kind: 'files', message, readings: [all, first, ...others] };
 }
 
+const lettersOf = (name: string): string => name.replaceAll(/(?<=.)[-_ ]/g, '');
+
 /**
- * A column that stands where other objects have another may have been renamed, and alone would give a part of the answer.
+ * A column that other objects lack, while they have another, may have been renamed, and alone would give a part of the answer.
  * A statement that reads both has seen to that.
  */
-function renameDoubts(ctx: TableContext, own: FileKind, other: FileKind): TableDoubt[] {
+function renameDoubts(ctx: TableContext, own: FileKind, other: FileKind, havePlaces: boolean): TableDoubt[] {
   const { columns, keys } = other;
-  if (
-    columns.size !== own.columns.size ||
-    [own.keys, keys].some((some) => some.every((key) => isKept(ctx.options, key)))
-  )
-    return [];
+  if ([own.keys, keys].some((some) => some.every((key) => isKept(ctx.options, key)))) return [];
+  const added = [...columns.difference(own.columns)];
   return [...own.columns].flatMap((column, index): TableDoubt[] => {
-    const name = [...columns][index]!;
-    const isKin = areAlike(own.columns, columns) || name.includes(column) || column.includes(name);
-    if (!isKin || columns.has(column) || own.columns.has(name) || !isWanted(ctx, column) || isWanted(ctx, name))
-      return [];
+    const inPlace = columns.size === own.columns.size ? added.filter((one) => one === [...columns][index]) : added;
+    const rivals = [...added.filter((one) => lettersOf(one) === lettersOf(column)), ...(havePlaces ? inPlace : [])];
+    const isNamedAlike = (one: string): boolean =>
+      lettersOf(one).includes(lettersOf(column)) || lettersOf(column).includes(lettersOf(one));
+    const name = rivals.find(isNamedAlike) ?? (areAlike(own.columns, columns) ? rivals[0] : undefined);
+    if (!name || columns.has(column) || !isWanted(ctx, column) || rivals.some((one) => isWanted(ctx, one))) return [];
     const message = `${quote(keys[0]!)} has the column ${quote(name)} in place of ${quote(column)}. If they are one, use coalesce of both in sql.`;
     const readings = [allKinds(keys), ...onlyKind(own, keys)].map((one) => ({ ...one, needsConsent: true }));
     return [{ kind: 'files', column, message, readings: readings as TableDoubt['readings'] }];
   });
-}
-
-/** Files that start with the same rows, and differ in length, may be an export and a later one that repeats it. */
-function overlapDoubts({ options }: TableContext, { parts, partitions }: Table): TableDoubt[] {
-  const opened = parts.filter(({ opening, key }) => opening && !isKeptByName(options, key));
-  const alike = groupBy(
-    opened,
-    ({ opening, key }) => `${[...(partitions.byKey.get(key) ?? [])].join()} ${opening!.rows}`,
-  )
-    .map((own) => own.toSorted((a, b) => b.opening!.size - a.opening!.size))
-    .find((own) => own[0]!.opening!.size > own.at(-1)!.opening!.size && own[0]!.key !== own.at(-1)!.key);
-  if (!alike) return [];
-  const [longest, ...others] = [...new Set(alike.map(({ key }) => key))] as [string, ...string[]];
-  const readings: TableDoubt['readings'] = [
-    { meaning: 'All are part of the table', arguments: { exclude: keeping([longest, ...others]) } },
-    { meaning: 'Of those, only the longest', arguments: { exclude: others } },
-    { meaning: 'All but the longest', arguments: { exclude: [longest, ...keeping(others)] } },
-  ];
-  return [{ kind: 'files', message: `${quote(longest)} starts with the same rows as ${listed(others)}.`, readings }];
 }
 
 /**
@@ -135,7 +117,6 @@ function overlapDoubts({ options }: TableContext, { parts, partitions }: Table):
  * @param isListed A log or manifest says that they are.
  */
 export function compareFiles(ctx: TableContext, table: Table, isListed: boolean): void {
-  if (!isListed && table.parts.length > 1) ctx.doubts.push(...overlapDoubts(ctx, table));
   const same = sameColumns(table);
   if (same.length < 2) return;
   const stored = same.map(({ columns }) => columns).reduce((all, own) => all.union(own));
@@ -153,6 +134,7 @@ export function compareFiles(ctx: TableContext, table: Table, isListed: boolean)
     kinds.length > MAX_KINDS && kinds.map(({ columns }) => columns).reduce((a, b) => a.intersection(b)).size > 0;
   if (kinds.length > 1 && !isStream) ctx.doubts.push(unlikeDoubt(kinds));
   // The keys of JSON records have no places.
-  const placed = table.parts.some(({ ownColumns }) => ownColumns) ? [] : same.slice(0, MAX_KINDS);
-  for (const own of placed) ctx.doubts.push(...placed.flatMap((other) => renameDoubts(ctx, own, other)));
+  const havePlaces = !table.parts.some(({ ownColumns }) => ownColumns);
+  const usual = same.slice(0, MAX_KINDS);
+  for (const own of usual) ctx.doubts.push(...usual.flatMap((other) => renameDoubts(ctx, own, other, havePlaces)));
 }

@@ -300,6 +300,15 @@ describe.skipIf(!minio || skipMoto || skipTrino)('s3_query_athena on Trino', { t
       expect([all.bytes_scanned, some.bytes_scanned]).toEqual([36, 9]);
     });
 
+    test('a folder may be a time', async () => {
+      const place = await stored({
+        'seen=2026-01-01T09:00:00/x.csv': 'amount\n1\n',
+        'seen=2026-01-01 10%3A00%3A00/x.csv': 'amount\n2\n',
+      });
+      const sql = "select sum(amount) as total from data where seen < timestamp '2026-01-01 09:30:00'";
+      expect((await agree(place, sql, 'csv')).rows).toEqual([[1]]);
+    });
+
     test('CSV with quotes, CRLF, a BOM and compression', async () => {
       const header = 'id;Item Name;price;day;seen';
       const place = await stored({

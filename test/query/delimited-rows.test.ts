@@ -63,6 +63,7 @@ test.each([
 
 test.each([
   ['protected codes', 'v,n\n="012",1\n"=""5""",2\n', '012|1 / 5|2', '="012"|1 / ="5"|2'],
+  ['protected formulas', "v,n\n'=1+1,1\n'tis,2\n", "=1+1|1 / 'tis|2", "'=1+1|1 / 'tis|2"],
   ['a total', 'v,n\na,1\nb,2\nTotal,3\n', 'a|1 / b|2', 'a|1 / b|2 / Total|3'],
   ['units', 'v,n\n,kg\na,1\n', 'a|1', '∅|kg / a|1'],
   ['a rule under the header', 'v,n\n----,-\na,1\n', 'a|1', '----|- / a|1'],
@@ -93,6 +94,16 @@ test.each([
   ['the heading of a section', 'v,n\na,1\n\nSouth,\nb,5\n', ['a|1 / South|∅ / b|5', 'a|1 / b|5']],
 ])('%s is a question', async (_, content, choices) => {
   expect(await outcome(content)).toEqual(choices);
+});
+
+test.each([
+  ['id,age,score\nResponse,Your age,Your score\n{id},{age},{score}\n1,33,4\n2,41,9\n3,28,7\n', '3'],
+  [
+    'Price,Close,Volume\nTicker,AAPL,AAPL\nDate,,\n2026-01-02,33.5,400\n2026-01-05,41.5,900\n2026-01-06,28.5,700\n',
+    '3',
+  ],
+])('the further header rows of %j are not counted unasked', async (text, count) => {
+  expect([await outcome(text, { sql: 'SELECT count(*) FROM data' })].flat().at(-1)).toBe(count);
 });
 
 describe('totals', () => {

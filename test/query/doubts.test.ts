@@ -131,6 +131,17 @@ describe('a file with other columns', () => {
     expect((await query({ prefix, sql })).rows).toEqual([[11]]);
   });
 
+  test.each([
+    ['csv', 'id,k,x,unit_price\n1,a,u,5\n', 'id,k,x,note,unitPrice\n2,b,v,z,6\n'],
+    ['jsonl', '{"id":1,"k":"a","unit_price":5}', '{"unitPrice":6,"k":"b","id":2}'],
+  ])('in %s may have a column renamed and moved', async (ending, first, second) => {
+    const prefix = await folder({ [`1.${ending}`]: first, [`2.${ending}`]: second });
+    await fails('Ambiguous', { prefix, sql: 'SELECT sum(unit_price) FROM data' });
+    expect((await query({ prefix, sql: 'SELECT sum(coalesce(unit_price, unitPrice)) FROM data' })).rows).toEqual([
+      [11],
+    ]);
+  });
+
   test('is part of the table if it only adds columns', async () => {
     const prefix = await folder({ ...orders, '3.csv': 'amount,id,note\n7,3,late\n' });
     expect((await query({ prefix, sql: 'SELECT count(*) FROM data' })).rows).toEqual([[3]]);

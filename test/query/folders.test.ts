@@ -26,6 +26,16 @@ test('folders are typed columns, and markers are not data', async () => {
   expect({ rows, objects_read }).toEqual({ rows: await reference('FROM data'), objects_read: 4 });
 });
 
+test('a folder may be a time, or NULL as DuckDB writes it', async () => {
+  await data.putAll({
+    'hours/at=2026-01-01 09%3A00%3A00/size=NULL/a.csv': 'n\n1\n',
+    'hours/at=2026-01-01 10%3A00%3A00/size=9/a.csv': 'n\n2\n',
+    'hours/at=2026-01-01 11%3A00%3A00/size=10/a.csv': 'n\n4\n',
+  });
+  const sql = `SELECT sum(n) FILTER ("at" >= '2026-01-01T10:00:00'), max(size), count(size) FROM data`;
+  expect((await query({ prefix: 'hours/', sql })).rows).toEqual([[6, 10, 2]]);
+});
+
 const sum = 'SELECT sum(n) FROM data';
 test.each([
   [`${sum} WHERE year = 2026`, 'cd'],

@@ -62,11 +62,14 @@ test('a wide decimal is fetched from a file that is copied in parts', async () =
   expect((await ask('wide.parquet', 'SELECT sum(amount) FROM data')).rows).toEqual([[199_900]]);
 });
 
-test("the day of a time in pandas' zone is a question, and its order is not", async () => {
-  const key = await lake.stored(read('zoned.parquet'), 'a.parquet');
-  expect(await answersTo(lake, { key, sql: 'SELECT month(seen) FROM data' })).toEqual([4, 3]);
-  expect((await lake.query({ key, sql: 'SELECT count(DISTINCT seen) FROM data' })).rows).toEqual([[1]]);
-});
+test.each(['zoned.parquet', 'zoned.feather'])(
+  'the day of a time in %s is a question, and its order is not',
+  async (name) => {
+    const key = await lake.stored(read(name), name);
+    expect(await answersTo(lake, { key, sql: 'SELECT month(seen) FROM data' })).toEqual([4, 3]);
+    expect((await lake.query({ key, sql: 'SELECT count(DISTINCT seen) FROM data' })).rows).toEqual([[1]]);
+  },
+);
 
 test('ordered categories are ranked as text only by choice', async () => {
   const key = await lake.stored(read('categories.parquet'), 'a.parquet');

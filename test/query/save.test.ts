@@ -113,7 +113,20 @@ test('text that a spreadsheet would run gets a quote, and a note says so', async
     "'+cell,n\n'=1+1,-5\n' @x,-5\n-5,-5\n'-5+A1,-5\na=b,-5\n'\tx,-5\n",
   );
   expect(notes.join()).toMatch(/^5 cells/);
+  expect((await query({ key, sql: 'SELECT #1 FROM data' })).rows.flat()).toEqual([
+    '=1+1',
+    ' @x',
+    '-5',
+    '-5+A1',
+    'a=b',
+    '\tx',
+  ]);
   expect((await save('out/plain.csv')).notes.join()).not.toMatch(/formula/);
+});
+
+test('a NULL that is alone in its row is still a row', async () => {
+  const { key } = await save('out/lone.csv', 'SELECT unnest([1, NULL, 3]) AS n');
+  expect((await query({ key })).rows).toEqual([[1], [null], [3]]);
 });
 
 test('a key that is taken is replaced only with overwrite, and is refused before any fetch', async () => {

@@ -27,6 +27,29 @@ test.each([
   expect(await outcome(text, BOTH)).toEqual(expected);
 });
 
+test.each([
+  ['rounded', 'k,n\na,1204511\nb,3377120\nc,912345\nd,2210987\nWorld,7704964\n', ['5|15409927', '4|7704963']],
+  ['out of date', 'k,n\na,120\nb,330\nc,90\nd,400\nTotal,540\n', ['5|1480', '4|940']],
+  ['a firm', 'k,n\nShell,120\nBP,330\nEni,90\nTotal,140\n', '4|680'],
+  ['above the header', 'Total,140\nk,n\na,13\nb,29\nc,41\nd,57\n', '4|140'],
+  ['statistics', 'k,n\na,13\nb,29\nc,41\nd,57\nMin,13\nMax,57\n', ['6|210', '4|140']],
+  ['a person', 'k,n\nAnn,13\nBob,29\nCy,41\nMax,57\n', '4|140'],
+  [
+    'one for each year',
+    'k,y,n\na,2025,131\na,2026,412\nb,2025,293\nb,2026,575\nTotal,2025,424\nTotal,2026,987\n',
+    '4|1411',
+  ],
+  ['a firm in each year', 'k,y,n\nTotal,2025,131\nTotal,2026,412\nShell,2025,293\nShell,2026,575\n', '4|1411'],
+  [
+    'a block without a label',
+    'k,y,n\nChad,2025,131\nChad,2026,412\nWorld,2025,424\nWorld,2026,987\nZambia,2025,293\nZambia,2026,575\n',
+    ['6|2822', '4|1411'],
+  ],
+  ['one side of a ledger', 'k,n\ndebit,700\ncredit,511\ncredit,300\ndebit,711\ncredit,600\n', '5|2822'],
+])('a row like a total that is %s', async (_, text, expected) => {
+  expect(await outcome(text, BOTH)).toEqual(expected);
+});
+
 const ROWS = [
   ['N', 'a', 13],
   ['N', 'b', 29],
@@ -268,14 +291,4 @@ test('a title and the header again start another table, unless the title ends a 
   const sql = 'SELECT sum(n) FROM data';
   expect(await outcome(text('Budget'), { sql })).toEqual(['42', '500', '542']);
   expect(await outcome(text('Page 1 of 2'), { sql })).toBe('542');
-});
-
-test('a file that starts with the rows of another may repeat it', async () => {
-  const january = 'k,n\na,1\nb,2\ne,9\n';
-  await data.putAll({
-    'year/jan.csv': january,
-    'year/feb.csv': 'k,n\nc,4\nd,8\n',
-    'year/all.csv': `${january}c,4\nd,8\n`,
-  });
-  expect(await outcomeOf({ prefix: 'year/', ...BOTH })).toEqual(['10|48', '7|36', '5|24']);
 });

@@ -9,6 +9,7 @@ import { asDamage, damaged, tooLarge, unsupported } from '../bytes/failures.ts';
 import { type ByteSource, loadWhole, whileUsed } from '../bytes/source.ts';
 import type { Document, Unpacked } from '../format.ts';
 import type { TableReader } from '../rows/reader.ts';
+import { askForZone } from '../rows/zones.ts';
 import { type TypedCopy, typedParts } from '../rows/row-files.ts';
 import { shownBytes } from '../text/unicode.ts';
 import { generatedText } from '../text/text.ts';
@@ -119,7 +120,7 @@ function streamsIn(source: ByteSource, bytes: Buffer): Buffer | Buffer[] {
 }
 
 interface ArrowFile {
-  columns: MappedColumn<number>[];
+  columns: (MappedColumn<number> & { zone: string | undefined })[];
   /** A record is a row's number. */
   batches: () => Generator<number[]>;
 }
@@ -133,11 +134,12 @@ async function openArrow(source: ByteSource, blob: Mapping): Promise<ArrowFile> 
     const { schema, children, numRows } = parse(streams, decodeLz4, decodeZstd);
     if (!children.every(({ data }) => (data as unknown as Batch[]).every(hasValidText)))
       throw new Error('a string is not UTF-8');
-    const columns = schema.fields.map((field, index): MappedColumn<number> => {
+    const columns = schema.fields.map((field, index): ArrowFile['columns'][number] => {
       const { type, write } = columnMapping(field, children[index]!, blob);
       return {
         name: field.name || `column${index + 1}`,
         type,
+        zone: (field.type as { timezone?: string | null }).timezone ?? undefined,
         write: (row) => write(children[index]!.at(row) as never),
       };
     });
@@ -169,6 +171,7 @@ export const arrow: TableReader<TypedCopy> = {
   copy: (input, ctx) =>
     whileUsed(input.content.source, async (source) => {
       const { columns, batches } = await openArrow(source, BLOB);
+      for (const { name, zone } of columns) if (zone?.includes('/')) askForZone(ctx, name, zone);
       return copyBatches(input, ctx, columns, batches());
     }),
   parts: typedParts,

@@ -38,6 +38,13 @@ interface Comparison {
   isMean?: boolean;
 }
 
+/** By what share a row without a label may differ from the sum of `count` numbers, each of which may be rounded. */
+function slackOf(amount: number, count: number): number {
+  if (!Number.isInteger(amount)) return ROUNDING / 10;
+  // Each power of two is one more than those before it.
+  return amount % 1024 === 0 ? 1e-12 : Math.min(ROUNDING / 100, count / 2 / Math.abs(amount));
+}
+
 export class ColumnSums {
   readonly sums: Float64Array;
   readonly counts: Float64Array;
@@ -119,8 +126,7 @@ export class ColumnSums {
       const sum = sums[column]! - start.sums[column]! + (isWithHeld ? held[column]! - start.held[column]! : 0);
       const divisors = isMean ? [count, this.rowCount - start.rowCount + heldCount] : [1];
       const error = Math.min(...divisors.map((divisor) => Math.abs(sum / divisor / amount - 1)));
-      // Whole numbers without a label must add up exactly: each power of two is one more than those before it.
-      if (!(error <= (tolerance || (Number.isInteger(amount) ? 1e-12 : ROUNDING / 10)))) {
+      if (!(error <= (tolerance || slackOf(amount, count)))) {
         match.misses++;
         continue;
       }

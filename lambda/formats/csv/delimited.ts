@@ -13,6 +13,7 @@ import { createGrid, type Grid } from './grid.ts';
 import type { GridSource } from './grid-file.ts';
 import { isSampleFull } from './header.ts';
 import { PlainLines } from './plain-lines.ts';
+import { PROTECTED } from './protected.ts';
 import type { TextRecord } from './records.ts';
 import { flag, type Row } from './row.ts';
 import { type GridCopy, reconcileHeaders } from './siblings.ts';
@@ -23,8 +24,6 @@ const MIN_WINDOW = 64;
 const NULL_MARK = String.raw`\N`;
 /** Excel reads a first line such as `sep=;` as an instruction. */
 const SEPARATOR_LINE = /^"?sep=([^"\r\n])"?[^\w\r\n]*(\r\n?|\n)/i;
-/** How exports keep a spreadsheet from taking a code for a number. */
-const TEXT_FORMULA = /^="([^"]*)"$/;
 /** Some programs save a web page as `.xls`, and a failed download is often an error page. */
 const MARKUP = /^\s*<(\?xml|!doctype|html|table)[\s>]/i;
 /** What a cell takes in a table of the engine, beside its text. */
@@ -73,9 +72,9 @@ function delimitedSink(ctx: TableContext, input: Input): TextSink<DelimitedCopy>
     delimiter,
     declared: (column) => (protectedColumns.has(column) ? 'string' : undefined),
     interpret({ cells, line }) {
-      const columns = cells.flatMap((cell, column) => (TEXT_FORMULA.test(cell) ? column : []));
+      const columns = cells.flatMap((cell, column) => (PROTECTED.test(cell) ? column : []));
       for (const column of columns) {
-        cells[column] = cells[column]!.slice(2, -1);
+        cells[column] = cells[column]!.replace(PROTECTED, '$1$2');
         protectedColumns.add(column);
       }
       if (columns.length > 0) findings.count('protected', line);

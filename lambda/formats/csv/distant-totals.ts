@@ -1,6 +1,7 @@
 // Rows that sum up others without following them directly: totals above their rows, a rollup's, and a file's trailer.
-import { isFigure, type Row, shapeOf } from './row.ts';
-import { isAmount, oddsOf, ROUNDING, UNLIKELY } from './total-signs.ts';
+import type { ColumnSums } from './column-sums.ts';
+import { isFigure, isLabel, type Row, shapeOf } from './row.ts';
+import { BARE_LABEL, isAmount, MAY_BE_NAME, oddsOf, ROUNDING, UNLIKELY } from './total-signs.ts';
 
 interface Leads<Item> {
   /** Takes rows up to one that would head a group, and so must come with its item. Gives how many it took. */
@@ -71,6 +72,18 @@ export function standsOut({ cells: [first = ''] }: Row, sample: Row[]): boolean 
   const spellingOf = (cell: string): string => shapeOf(cell).replace(/(A')?Aa([ -]?Aa)*/, 'Aa');
   const shapes = new Set(sample.map(({ cells }) => spellingOf(cells[0]!)));
   return sample.length > 1 && shapes.size === 1 && !shapes.has(spellingOf(first)) && /\p{L}{2}/u.test(first);
+}
+
+/** Whether a last row that is called Total, and does not add up, is unlike one more firm in a list. */
+export function mayBeStaleTotal({ cells }: Row, amounts: Float64Array, above: ColumnSums, sample: Row[]): boolean {
+  const at = cells.findIndex((cell) => BARE_LABEL.test(cell));
+  if (above.rowCount < 2 || !cells.some((cell) => /\d/.test(cell)) || cells.slice(0, at).some(isLabel)) return false;
+  const isAmongFigures = sample.filter((row) => isFigure(row.cells[at] ?? '')).length * 2 > sample.length;
+  const isLarge = (amount: number, column: number): boolean => {
+    const share = amount / above.sums[column]!;
+    return isAmount(amount) && (above.counts[column]! > 2 ? share > 0.5 : Math.abs(share - 1) < 0.25);
+  };
+  return isAmongFigures || !MAY_BE_NAME.test(cells[at]!) || !amounts.some(isAmount) || amounts.some(isLarge);
 }
 
 /**

@@ -1,6 +1,7 @@
 // The rows of a grid as they are stored, and the part that reads them under any header.
 import { literal } from '../../sql/sql.ts';
 import type { TableContext } from '../rows/context.ts';
+import { type Opening, openingLength } from '../rows/opening.ts';
 import type { Part, StoredColumn } from '../rows/part.ts';
 import type { Input } from '../rows/reader.ts';
 import type { Findings } from './findings.ts';
@@ -8,8 +9,8 @@ import { checkWidth, type Outline } from './outline.ts';
 import { extentOf, type Row } from './row.ts';
 import { createSpool, type Span, type Spool } from './spool.ts';
 
-/** Fewer are equal in two files by chance. */
-const OPENING_ROWS = 3;
+/** Fewer stand somewhere in a long file by chance. */
+const RUN_ROWS = 6;
 
 export interface GridSource extends Pick<Input, 'key' | 'label' | 'columnNames'> {
   findings: Findings;
@@ -63,6 +64,14 @@ export function createGridFile(
     return { ...span, line: row.line };
   }
 
+  function openingOf(): Opening | undefined {
+    if (width < 2) return undefined;
+    // Whether a line of the copy has its quotes depends on how it was read.
+    const rows = block.slice(0, openingLength(ctx)).map(({ cells }) => cells.join(delimiter).replaceAll('"', ''));
+    const runs = rows.length < RUN_ROWS ? [] : spool.formsOf(block.slice(0, RUN_ROWS));
+    return { rows, last: spool.lastLine().replaceAll('"', ''), size: spool.size(), runs, count: spool.count };
+  }
+
   function partWith(own: string[]): Part {
     const scan = spool.scanner(source.nulls());
     const columns: StoredColumn[] = isUsed.flatMap((used, index) => {
@@ -71,10 +80,7 @@ export function createGridFile(
     });
     if (constant) columns.push({ name: constant.name, sql: literal(constant.value), type: 'VARCHAR' });
     const layout = { id: JSON.stringify([scan([]), columns]), columns, scan, ...(delimiter && { delimiter }) };
-    const rows = new Set(block.slice(0, OPENING_ROWS).map(({ cells }) => cells.join()));
-    const opening =
-      width > 1 && rows.size === OPENING_ROWS ? { rows: [...rows].join('\n'), size: spool.size() } : undefined;
-    return { key, file: file.name, layout, opening };
+    return { key, file: file.name, layout, opening: openingOf() };
   }
 
   async function rename(others: string[]): Promise<Part> {

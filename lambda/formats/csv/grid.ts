@@ -5,7 +5,7 @@ import type { TableDoubt } from '../rows/options.ts';
 import type { RowFinding } from './findings.ts';
 import { createGridFile, type GridSource, type StoredRow } from './grid-file.ts';
 import { isSpeltAsHeader, MAX_TITLE_ROWS } from './header.ts';
-import { isAnotherHeader, misfitOf, type Outline, outlineOf } from './outline.ts';
+import { isAnotherHeader, misfitOf, type Outline, outlineOf, subheadersOf } from './outline.ts';
 import { amountsOf, EMPTY, extentOf, filled, isLabel, isRule, type Row } from './row.ts';
 import type { GridCopy } from './siblings.ts';
 import type { Spool } from './spool.ts';
@@ -62,6 +62,7 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
   const { titleCount, headerCount } = heading;
   const header = { line: headerRows.at(-1)?.line ?? 0, names };
   const { spool, isUsed, store, partWith, rename } = createGridFile(ctx, source, outline);
+  const subheaders = subheadersOf(outline);
   const totals = createTotals<StoredRow>(ctx, width, block);
   /** The last rows, while each has only a text: a footer, the title of another table, or data. */
   const texts: { row: Row; stored: StoredRow; isSetOff: boolean }[] = [];
@@ -79,7 +80,8 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
     const isLone = width > 1 && filled(row).length === 1 && !row.formula;
     const isHeading = isLone && isSetOff && row.cells.some(isLabel) && figures.length > 0 && !hasLoneValues;
     const misfit = delimiter === undefined ? undefined : misfitOf(row, outline, findings.has('short'));
-    const fault = row.issues?.includes('struck') ? 'struck' : isHeading ? 'heading' : misfit;
+    const kind = isHeading ? 'heading' : subheaders.includes(row) ? 'subheader' : misfit;
+    const fault = row.issues?.includes('struck') ? 'struck' : kind;
     if (fault === 'short' || (fault && !invalid)) findings.count(fault, row.line);
     else if (fault && invalid === 'skip') return leaveOut(stored, 'skipped');
     hasLoneValues ||= isLone && !isSetOff;
@@ -177,7 +179,7 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
     if (isWhole || hasEnded) addLastTexts();
     // A file whose columns a manifest names, such as an inventory, has only records.
     if (!source.columnNames) {
-      const found = totals.finish();
+      const found = totals.finish(key);
       for (const stored of findings.settleTotals(isWhole || hasEnded ? found : { ...found, doubtful: [] }))
         spool.erase(stored);
     }

@@ -1,6 +1,7 @@
 // Where does the table start? Above it there may be a title, export details, or the names of groups of columns.
 import type { TableDoubt, TableOptions } from '../rows/options.ts';
 import { extentOf, filled, isFigure, isLabel, isRule, type Row, shapeOf, sortOf } from './row.ts';
+import { BARE_LABEL } from './total-signs.ts';
 
 /** How many rows are looked at, and how far down the header may be. */
 const SAMPLED_ROWS = 100;
@@ -81,7 +82,8 @@ function startsTable(rows: Row[], index: number): boolean {
   // So may details such as `Exported:`. They are neither rows of the table, nor one row of names.
   const isDetail = (title: Row): boolean =>
     title.cells[0]!.endsWith(':') || (hasNoValues(title) && (index > 1 || title.cells.some(isFigure)));
-  const isSetOff = above.every(isProse) || (row.gap > 0 && above.every(isDetail));
+  const isSummary = ({ cells }: Row): boolean => BARE_LABEL.test(cells[0]!) && cells.some(isFigure);
+  const isSetOff = above.every(isProse) || above.every(isSummary) || (row.gap > 0 && above.every(isDetail));
   return isSetOff && namesFigures && above[0]!.cells.join() !== row.cells.join();
 }
 

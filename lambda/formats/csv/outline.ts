@@ -5,6 +5,8 @@ import { MAX_COLUMNS } from '../rows/reader.ts';
 import { figureColumns, findHeading, firstBlock, type Heading, isSpeltAsHeader } from './header.ts';
 import { amountsOf, commonest, extentOf, filled, isFigure, isLabel, type Row, sortOf } from './row.ts';
 
+const MAX_SUBHEADERS = 2;
+
 export interface Outline {
   heading: Heading;
   /** Those of the header, if there is one. */
@@ -61,6 +63,21 @@ export function outlineOf(sample: Row[], options: TableOptions, label: string, d
   const firstAmounts = block[0] && amountsOf(block[0], width, groupMark);
   const numbers = figures.filter((column) => Number.isFinite(firstAmounts![column]));
   return { heading, names, headerRows, block, width, figures, numbers, usualGap, groupMark, delimiter };
+}
+
+/**
+ * The first rows of a table, if they have no figure and may go on with its header, as in the exports of surveys: they
+ * have words where figures belong, or lack the number or date that every other row starts with.
+ */
+export function subheadersOf({ names, block, figures }: Outline): Row[] {
+  const hasFigure = ({ cells }: Row): boolean => figures.some((column) => isFigure(cells[column] ?? ''));
+  const count = block.findIndex(hasFigure);
+  const body = block.slice(count);
+  if (names.length === 0 || figures.length < 2 || count > MAX_SUBHEADERS || body.length < 2) return [];
+  const isKeyed = body.every(({ cells }) => isFigure(cells[0]!));
+  const isOdd = ({ cells }: Row): boolean =>
+    new Set(cells).size > 1 && (isKeyed || figures.every((column) => isLabel(cells[column])));
+  return body.every(hasFigure) ? block.slice(0, count).filter(isOdd) : [];
 }
 
 /** @param hasShortRows Earlier rows lack their last cells. */

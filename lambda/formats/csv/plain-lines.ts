@@ -104,6 +104,7 @@ export class PlainLines {
         const isLikeName = column === nameColumn && end - start === nameLength && bytes[start] === name[0];
         if (isLikeName && name.compare(bytes, start, end) === 0) return row;
         if (isShortNumber) continue;
+        if (bytes[start] === APOSTROPHE) return row;
         const amount = amountAt(bytes, start, end, groupMark);
         if (Number.isNaN(amount) && isLabelAt(bytes, start, end)) return row;
         amounts[cell++] = amount;

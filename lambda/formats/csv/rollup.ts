@@ -14,6 +14,7 @@ export interface RollupSums {
 }
 
 export interface FileSums extends RollupSums {
+  key: string;
   /** How many amounts each column has. */
   counts: ArrayLike<number>;
   /** For some columns, the one row that could be the sum of all the others. */
@@ -43,14 +44,14 @@ export function addKeyless(sums: Omit<RollupSums, 'all'>, rows: Float64Array, fi
 }
 
 /** @param files Those of one file, or of all the files of a table. */
-export function isRollup(files: RollupSums[]): boolean {
+export function isRollup(files: RollupSums[], unlikely = UNLIKELY / 4): boolean {
   const sumOf = (part: (file: RollupSums) => number | undefined): number =>
     files.reduce((sum, file) => sum + (part(file) ?? 0), 0);
   if (sumOf(({ keylessCount }) => keylessCount) < 2) return false;
   return files[0]!.all.some((_, at) => {
     const own = sumOf(({ keyless }) => keyless[at]);
     const data = sumOf(({ all }) => all[at]) - own;
-    return LEVELS.some((levels) => Math.abs(own / data - levels) < 1e-9 && levels * rarity(data) > UNLIKELY / 4);
+    return LEVELS.some((levels) => Math.abs(own / data - levels) < 1e-9 && levels * rarity(data) > unlikely);
   });
 }
 

@@ -5,6 +5,9 @@ import { list, literal } from '../../sql/sql.ts';
 import { LF } from '../bytes/ascii.ts';
 import { MAX_RECORD_SIZE } from '../rows/reader.ts';
 import { markOf } from './records.ts';
+import type { Row } from './row.ts';
+
+const READ_SIZE = 4 * MB;
 
 /** Where a row is in the file. */
 export interface Span {
@@ -22,10 +25,17 @@ export interface Spool {
   /** Writes a row again where it was. */
   restore(span: Span, cells: string[]): Promise<void>;
   flush(): Promise<void>;
+  /** These rows as the file would have them, if they were added as rows and as lines. */
+  formsOf(rows: Pick<Row, 'cells' | 'quoted'>[]): Buffer[];
+  /** How often the file has these bytes, up to 2. */
+  count(this: void, bytes: Buffer): Promise<number>;
+  lastLine(): string;
   size(): number;
   /** Gives the table expression over such files, whose columns are `c0`, `c1` and so on. */
   scanner(nulls: { words: string[]; mayBeQuoted: boolean }): (files: string[]) => string;
 }
+
+const inQuotes = (cell: string): string => `"${cell.replaceAll('"', '""')}"`;
 
 export function createSpool(file: TempFile, delimiter: string, usualWidth: number): Spool {
   const needsQuotes = new RegExp(`["\\r\\n${markOf(delimiter)}]|^\ufeff`);
@@ -35,6 +45,7 @@ export function createSpool(file: TempFile, delimiter: string, usualWidth: numbe
   const erased: Span[] = [];
   let flushedSize = 0;
   let size = 0;
+  let lastLine = '';
   let longestLine = 0;
   let hasLineBreaks = false;
 
@@ -47,9 +58,7 @@ export function createSpool(file: TempFile, delimiter: string, usualWidth: numbe
   function lineOf(cells: string[], quoted?: number[]): string {
     const isQuoted = (cell: string, column: number): boolean =>
       needsQuotes.test(cell) || ((cell === '' || cell === '\\N') && quoted?.includes(column) === true);
-    const line = cells
-      .map((cell, at) => (isQuoted(cell, at) ? `"${cell.replaceAll('"', '""')}"` : cell))
-      .join(delimiter);
+    const line = cells.map((cell, at) => (isQuoted(cell, at) ? inQuotes(cell) : cell)).join(delimiter);
     hasLineBreaks ||= /[\r\n]/.test(line);
     return `${line}${delimiter.repeat(Math.max(0, Math.max(usualWidth, 2) - Math.max(cells.length, 1)))}\n`;
   }
@@ -66,10 +75,27 @@ export function createSpool(file: TempFile, delimiter: string, usualWidth: numbe
       append(lines.includes('\r') ? Buffer.from(lines.toString('latin1').replaceAll('\r', ''), 'latin1') : lines);
       longestLine = Math.max(longestLine, longest);
     },
+    formsOf(rows) {
+      const asWritten = ({ cells, quoted }: (typeof rows)[number]): string =>
+        `${cells.map((cell, at) => (quoted?.includes(at) ? inQuotes(cell) : cell)).join(delimiter)}\n`;
+      const forms = [rows.map(({ cells, quoted }) => lineOf(cells, quoted)), rows.map(asWritten)];
+      return [...new Set(forms.map((lines) => `\n${lines.join('')}`))].map((text) => Buffer.from(text));
+    },
+    async count(bytes) {
+      let count = 0;
+      for (let start = 0; start < size && count < 2; start += READ_SIZE) {
+        const piece = await file.read(start, Math.min(size, start + READ_SIZE + bytes.length - 1));
+        for (let at = piece.indexOf(bytes); at >= 0 && count < 2; at = piece.indexOf(bytes, at + 1)) count++;
+      }
+      return count;
+    },
+    lastLine: () => lastLine,
     size: () => size,
     erase: (span) => void erased.push(span),
     restore: ({ position }, cells) => file.write(Buffer.from(lineOf(cells)), position),
     async flush() {
+      const last = pending.at(-1);
+      if (last) lastLine = last.toString('utf8', last.lastIndexOf(LF, -2) + 1, last.length - 1);
       const bytes = pending.length === 1 && erased.length === 0 ? pending[0]! : Buffer.concat(pending);
       for (const { position, length } of erased.splice(0)) {
         if (position < flushedSize) await file.write(Buffer.alloc(length, LF), position);

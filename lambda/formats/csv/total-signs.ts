@@ -22,6 +22,8 @@ export const BARE_LABEL = new RegExp(String.raw`^\W*(?:${SUM_WORD}|${ALONE})(?: 
 export const SUBTOTAL = new RegExp(`^(${PARTIAL})`, 'i');
 /** Of bare labels, those that no firm or place has. */
 export const NO_NAME = new RegExp(`^(${PARTIAL}|grand|gesamt)|:$`, 'i');
+/** Of bare labels, one that may be a firm's name. */
+export const MAY_BE_NAME = /^(?!all|overall)\p{L}+$/iu;
 /** These can be names too, and so count only in a summary below the table. */
 export const STATISTIC = /^(median|min|minimum|max|maximum|count|std\.? ?(dev)?)[.:]?$/i;
 const LONGEST_LABEL = 60;

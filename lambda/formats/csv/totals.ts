@@ -3,7 +3,7 @@
 // unlikely cause. A label alone decides nothing, since Total is also a firm.
 import type { TableContext } from '../rows/context.ts';
 import { ColumnSums, type Match } from './column-sums.ts';
-import { createLeads, isTrailer, standsOut } from './distant-totals.ts';
+import { createLeads, isTrailer, mayBeStaleTotal, standsOut } from './distant-totals.ts';
 import { addKeyless, grandTotalsOf, isRollup, tooManyTotals } from './rollup.ts';
 import { EMPTY, isFigure, type Row } from './row.ts';
 import {
@@ -22,6 +22,7 @@ import {
 /** A labelled row that is this close to the sum may be a total that is out of date. */
 const NEAR = 0.02;
 const SUMMARY_ROWS = 8;
+const MIN_SUMMARISED_ROWS = 3;
 const FEW_FILES = 20;
 /** Further rows without a key are only added up, until the table is known to be a rollup. */
 const MAX_KEYLESS = 1000;
@@ -58,7 +59,8 @@ export interface Totals<Handle> {
   add(row: Row, amounts: Float64Array, isSetOff: boolean, handle: Handle): void;
   /** Whether the last row was a total. */
   isAfterTotal(): boolean;
-  finish(): FoundTotals<Handle>;
+  /** @param key Of the file. */
+  finish(key: string): FoundTotals<Handle>;
 }
 
 /** @param sample The first rows, which are added as the others are. */
@@ -76,6 +78,10 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
   /** The last row that is called Total and adds up, though perhaps only one row. */
   let lastSum: Suspect<Handle> | undefined;
   let latest: { row: Row; suspect: Suspect<Handle> } | undefined;
+  /** The last rows, while each is named as a statistic. One Max may be a person. */
+  let statistics: { name: string; suspect: Suspect<Handle> }[] = [];
+  /** The rows of the sample, by their first text. */
+  const byName = new Map<string, Suspect<Handle>[]>();
   /** The last column of text before the amounts, and the rows that are empty there. */
   const keyAt = Math.max(0, (sample[0]?.cells.findIndex((cell, at) => at > 0 && isFigure(cell)) ?? 0) - 1);
   const keyless: Suspect<Handle>[] = [];
@@ -85,6 +91,13 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
   /** A sum settles the suspects inside its group: those that it counts are data, and a certain one counts no total. */
   function closeGroup({ since, isWithHeld, hits, count }: Match, isCertain: boolean): void {
     const start = boundaries[since]!;
+    // Totals that add up to a further total are no data for that.
+    if (
+      isWithHeld &&
+      columns.rowCount === start.rowCount &&
+      suspects.slice(start.heldCount).every(({ isBare }) => isBare)
+    )
+      return;
     if (isWithHeld || isCertain) boundaries.length = since + 1;
     if (!isWithHeld && !(isCertain && count > 1)) return;
     held.set(start.held);
@@ -171,6 +184,10 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
     if (isSetOff && trailing?.after !== 'total') trailing = { after: 'gap', rows: [] };
     if (trailing && trailing.rows.push({ row, suspect }) > SUMMARY_ROWS) trailing = undefined;
     latest = { row, suspect };
+    if (name && columns.rowCount < sample.length) byName.set(name, [...(byName.get(name) ?? []), suspect]);
+    const isStatistic = name !== undefined && STATISTIC.test(name) && statistics.every((one) => one.name !== name);
+    if (!isStatistic || columns.rowCount < MIN_SUMMARISED_ROWS) statistics = [];
+    else statistics.push({ name, suspect });
     if (amounts[keyAt] === EMPTY && keyless.length < maxKeyless) keyless.push(suspect);
     else if (amounts[keyAt] === EMPTY) addKeyless(rollupSums, amounts);
     leads.add(amounts, suspect, Boolean(isLabelled));
@@ -186,7 +203,16 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
     }
   }
 
-  function finish(): FoundTotals<Handle> {
+  /** Whether rows together add up the others, as those of each year do below all countries. */
+  function addUpOthers(group: Suspect<Handle>[], unlikely: number): boolean {
+    // The years of any half of the rows add up to those of the other.
+    if (2 * group.length >= columns.rowCount + suspects.length) return false;
+    const own = { keyless: new Float64Array(width), keylessCount: 0 };
+    for (const { amounts } of group) addKeyless(own, amounts);
+    return isRollup([{ ...own, all: sums.map((sum, column) => sum + held[column]!) }], unlikely);
+  }
+
+  function finish(key: string): FoundTotals<Handle> {
     // Among many files, some add up by chance. Once the caller knows of totals, each file is judged alone.
     const unlikely = UNLIKELY * (options.totals ? 1 : Math.max(1, fileCount / FEW_FILES));
     const others = sample.filter((row) => row !== latest?.row);
@@ -196,7 +222,8 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
     const odds = unlabelled.reduce((all, one) => all * one.odds * (isMarked(one) ? UNLIKELY : 1), 1);
     // Totals reach to the end of their table, so each row after the last makes chance the likelier cause.
     const rowsAfter = Math.min(columns.rowCount - (unlabelled.at(-1)?.position ?? 0), SUMMARY_ROWS);
-    const certain = new Set(totals);
+    const bare = suspects.filter(({ isBare, state }) => isBare && state !== 'adds up');
+    const certain = new Set([...totals, ...(addUpOthers(bare, UNLIKELY) ? bare : [])]);
     const allSums = sums.map((sum, column) => sum + held[column]!);
     const rollup = keyless.filter((one) => !certain.has(one));
     for (const { amounts } of rollup) addKeyless(rollupSums, amounts);
@@ -205,7 +232,7 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
       amount: amounts[column]!,
       isLabelled: state === 'labelled',
     }));
-    const own = { ...rollupSums, all: allSums, counts, peaks: candidates };
+    const own = { ...rollupSums, key, all: allSums, counts, peaks: candidates };
     const isWhole = ctx.isRollup === true || isRollup([own]);
     const isFull = keyless.length === maxKeyless;
     if (ctx.isRollup && isFull) throw tooManyTotals(maxKeyless);
@@ -229,8 +256,15 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
       if (trailing!.after === 'total') (isStatistic ? certain : doubtful).add(suspect);
       else if (isStatistic && suspect.position > 1) doubtful.add(suspect);
     }
+    if (addUpOthers(bare, 1)) for (const one of bare) doubtful.add(one);
+    // Of two names, such as debit and credit, neither is the total.
+    for (const group of byName.size > 2 ? byName.values() : [])
+      if (addUpOthers(group, UNLIKELY * byName.size)) for (const one of group) doubtful.add(one);
+    if (statistics.length > 1 || statistics.some(({ name }) => !/^(max|min|count)$/i.test(name)))
+      for (const { suspect } of statistics) doubtful.add(suspect);
     if (latest) {
-      const { amounts } = latest.suspect;
+      const { amounts, isBare } = latest.suspect;
+      if (isBare && mayBeStaleTotal(latest.row, amounts, columns, sample)) doubtful.add(latest.suspect);
       const before = allSums.map((sum, column) => sum - (isAmount(amounts[column]) ? amounts[column]! : 0));
       const count = columns.rowCount + suspects.length - 1;
       if (isTrailer(latest.row, amounts, { count, sums: before, sample: others })) doubtful.add(latest.suspect);
@@ -253,7 +287,9 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
       columns.add(rows, taken);
       for (let first = 0; keyless.length === maxKeyless && first < taken * width; first += width)
         if (rows[first + keyAt] === EMPTY) addKeyless(rollupSums, rows, first);
-      if (taken > 0) latest = undefined;
+      if (taken === 0) return 0;
+      latest = undefined;
+      statistics = [];
       return taken;
     },
   };

@@ -1,6 +1,7 @@
 // The columns of JSON records. All files of a table have one layout, with every key that any of them has.
 import { fold, identifier, list } from '../../sql/sql.ts';
 import { isWanted, type TableContext } from '../rows/context.ts';
+import type { Opening } from '../rows/opening.ts';
 import { groupBy, type Layout, type Leaf, type Part, type StoredColumn } from '../rows/part.ts';
 import { MAX_COLUMNS } from '../rows/reader.ts';
 import { readOptions, type Rows, rowParts, rowScan, type RowsCopy } from '../rows/row-files.ts';
@@ -15,6 +16,7 @@ const { ARRAY, CLASH, HAS_MARK, LITERAL, OBJECT, OVERFLOW, STRING } = kinds;
 export interface ShapedCopy extends RowsCopy {
   /** From `RecordWriter.packedShape`. */
   shape?: string;
+  opening?: Opening;
 }
 
 export interface RecordFormat {
@@ -104,7 +106,7 @@ function wholeRecordLayout(ctx: TableContext, all: Rows[], fields: Map<string, S
 }
 
 export async function recordParts(copies: ShapedCopy[], ctx: TableContext, format: RecordFormat): Promise<Part[]> {
-  const read = copies.flatMap(({ rows, shape }) => (rows && shape ? [{ rows, shape }] : []));
+  const read = copies.flatMap(({ rows, shape, opening }) => (rows && shape ? [{ rows, shape, opening }] : []));
   if (read.length === 0) return [];
   const all = read.map(({ rows }) => rows);
   const shapes = new Set(read.map(({ shape }) => shape));
@@ -119,5 +121,9 @@ export async function recordParts(copies: ShapedCopy[], ctx: TableContext, forma
   const parts = await rowParts(ctx, all, layoutOf(ctx, all, fields, format));
   const keysOf = (shape: string): string[] => [...(mergeShapes([shape]).fields?.keys() ?? [])].map((key) => key.trim());
   const ownColumns = new Map(shapes.values().map((shape) => [shape, keysOf(shape)]));
-  return parts.map((part, index) => ({ ...part, ownColumns: ownColumns.get(read[index]!.shape) }));
+  return parts.map((part, index) => ({
+    ...part,
+    opening: read[index]!.opening,
+    ownColumns: ownColumns.get(read[index]!.shape),
+  }));
 }

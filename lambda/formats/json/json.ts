@@ -5,6 +5,7 @@ import type { TableReader } from '../rows/reader.ts';
 import { recordParts, type ShapedCopy } from './columns.ts';
 import { envelopeDoubt, rowPathsIn } from './envelope.ts';
 import { listHeading } from './list-rows.ts';
+import { RecordOpening } from './record-opening.ts';
 import { totalsFor } from './record-totals.ts';
 import { RecordWriter } from './record-writer.ts';
 import { copyRecords, type RecordReader, type RecordsCopy } from './records.ts';
@@ -31,6 +32,7 @@ export const json: TableReader<JsonCopy> = {
     if (!input.columnNames) writer.totals = totalsFor(ctx);
     let onlyObject: [bytes: Buffer, start: number] | undefined;
     let headingLeft: number | undefined;
+    const opening = new RecordOpening(ctx);
     const read: RecordReader = (bytes, start, keyStart) => {
       if (headingLeft === undefined) {
         const isList = bytes[start] === OPEN_BRACKET && keyStart === undefined;
@@ -44,13 +46,20 @@ export const json: TableReader<JsonCopy> = {
         return skipValue(bytes, start);
       }
       const end = writer.read(bytes, start, keyStart);
+      opening.add(bytes, start, end);
       onlyObject = writer.count === 1 && bytes[start] === OPEN_BRACE ? [bytes, start] : undefined;
       return end;
     };
     const copy = await copyRecords(input, ctx, writer, read, pathOf(member));
     const mayWrap = member === undefined && !copy.isOpened && !copy.isCut && !LINES_NAME.test(input.key);
     const rowPaths = mayWrap && onlyObject ? rowPathsIn(...onlyObject) : undefined;
-    return { ...copy, shape: writer.packedShape(), rowPaths, memberPrefix: input.memberPrefix };
+    return {
+      ...copy,
+      shape: writer.packedShape(),
+      opening: opening.finish(),
+      rowPaths,
+      memberPrefix: input.memberPrefix,
+    };
   },
 
   parts(copies, ctx) {

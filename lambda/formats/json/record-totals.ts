@@ -102,7 +102,7 @@ export class RecordTotals {
   finish(key: string, isWhole = true): WrittenRecord[] {
     this.judge();
     if (!this.totals) return [];
-    const found = this.totals.finish();
+    const found = this.totals.finish(key);
     const findings = createFindings(this.ctx, key);
     const leftOut = findings.settleTotals(isWhole ? found : { ...found, doubtful: [] });
     findings.report();

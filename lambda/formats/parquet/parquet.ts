@@ -1,5 +1,5 @@
 import type { RunContext } from '../../core/context.ts';
-import { clip, quote } from '../../core/errors.ts';
+import { clip } from '../../core/errors.ts';
 import type { ByteSource } from '../bytes/source.ts';
 import { EngineError } from '../../sql/pool.ts';
 import { scanOf } from '../rows/part.ts';
@@ -14,6 +14,7 @@ import { copyParquet, type ParquetCopy } from './copy.ts';
 import { type ParquetPart, parquetParts, unreadableParquet } from './footer.ts';
 import { leavesOf, mapLeaves, type SchemaNode } from './schema.ts';
 import { isWide } from './wide-decimals.ts';
+import { askForZone } from '../rows/zones.ts';
 
 const DESCRIBED_ROWS = 20;
 const MAX_DESCRIBED_CELL_LENGTH = 500;
@@ -63,25 +64,12 @@ function describeParquet(source: ByteSource, context: RunContext): Promise<strin
   });
 }
 
-/** The day of an instant depends on the zone, and pandas would give that of the zone which it kept. */
 function askForZones(ctx: TableContext, parts: ParquetPart[]): void {
-  if (ctx.options.time_zone !== undefined) return;
   const columns = new Map(parts.map(({ layout, schema }) => [layout.id, schema])).values().flatMap((schema) => schema);
   const zones = columns.flatMap((node) =>
     leavesOf(node).flatMap(({ timeZone }) => (timeZone ? [[node.name, timeZone] as const] : [])),
   );
-  for (const [column, zone] of new Map(zones)) {
-    if (!isWanted(ctx, column) || zone === 'Etc/UTC') continue;
-    ctx.doubts.push({
-      kind: 'time_zone',
-      column,
-      message: `Column ${quote(column)} holds times in ${quote(zone)}, whose day and hour depend on the zone.`,
-      readings: [
-        { meaning: 'Days and hours in UTC', arguments: { time_zone: 'UTC' } },
-        { meaning: `Days and hours in ${zone}`, arguments: { time_zone: zone } },
-      ],
-    });
-  }
+  for (const [column, zone] of new Map(zones)) askForZone(ctx, column, zone);
 }
 
 export const parquet: TableReader<ParquetCopy> = {

@@ -1,3 +1,5 @@
+import type { Opening } from './opening.ts';
+
 export type Range = [start: number, end: number];
 
 export interface Column {
@@ -72,8 +74,7 @@ export interface Part {
    * of this part. Numbers are small, and no two parts of a layout have the same.
    */
   slot?: number | undefined;
-  /** The text of its first rows and the size of all, by which a file shows that it goes on from another. */
-  opening?: { rows: string; size: number } | undefined;
+  opening?: Opening | undefined;
   /** Where the columns that are not wanted can be read, if the layout's scan lacks them. */
   whole?: Part | undefined;
   /** Set when only some rows may be read. Any part can have none, and only one of Parquet has ranges. */

@@ -10,6 +10,7 @@ import type { Statement } from '../../sql/statement.ts';
 import { distinctDoubts } from '../doubts.ts';
 import { UNREADABLE } from '../load.ts';
 import { readAhead } from '../read-ahead.ts';
+import { askAboutRepeats } from '../repeated-rows.ts';
 import { locateTable } from '../sources/location.ts';
 import { type ResolvedTable, resolveTable } from '../sources/resolve.ts';
 import type { TableLocation, TableRequest } from '../sources/source.ts';
@@ -121,7 +122,9 @@ async function loadSelection(
   const { ctx, loaded, parts } = await loadParts(resolving, source, selection.files, withTotals);
   const table = assembleTable(ctx, { ...source, parts });
   noteSelection(source, selection, loaded.isCut, ctx.notes);
-  if (!source.schema) compareFiles(ctx, table, source.format !== undefined || source.writeLog !== undefined);
+  const isListed = source.format !== undefined || source.writeLog !== undefined;
+  if (!source.schema && !isListed && parts.length > 1) await askAboutRepeats(ctx, table);
+  if (!source.schema) compareFiles(ctx, table, isListed);
   const hasKey = !restriction && statement.names.has(KEY_COLUMN);
   const visible = restriction
     ? await restriction.apply({ ...ctx, wanted: projectionOf(statement).wanted }, table)

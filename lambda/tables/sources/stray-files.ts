@@ -92,8 +92,8 @@ function withoutLeftovers(ctx: StrayContext, files: TableFile[]): TableFile[] {
 }
 
 /** Keys such as `jan.csv` and `feb.csv`, or `part-9` and `part-10`, name parts, whatever the parts hold. */
-function isSeries(files: TableFile[]): boolean {
-  const isShared = (trait: (key: string) => unknown): boolean => new Set(keysOf(files).map(trait)).size === 1;
+export function isSeries(keys: string[]): boolean {
+  const isShared = (trait: (key: string) => unknown): boolean => new Set(keys.map(trait)).size === 1;
   // A job that ran twice gave its files other random names.
   return isShared((key) => (/[\da-f]{12}/.test(key) ? key : key.length)) || isShared((key) => key.replace(/\d+/g, '0'));
 }
@@ -108,7 +108,7 @@ function findCopies(files: TableFile[]): TableFile[][] {
     byName.filter((group) => group.length === 1 && group[0]!.etag).flat(),
     ({ key, etag, size }) => `${etag} ${size} ${key.match(/[^/]*=[^/]*\//g)?.join('')}`,
   );
-  const twins = byBytes.filter((group) => group.length > 1 && group.length <= MAX_TWINS && !isSeries(group));
+  const twins = byBytes.filter((group) => group.length > 1 && group.length <= MAX_TWINS && !isSeries(keysOf(group)));
   return [...byName.filter((group) => group.length > 1), ...twins].map(shortestFirst);
 }
 

@@ -78,6 +78,8 @@ function customarySeparator(tallies: Tally[]): Separator | undefined {
   const hasThousands = wholes.length > 0 && wholes.every((tally) => figuresOf(tally).length <= 3);
   // Semicolons are what a spreadsheet writes where the comma is taken.
   if (delimiter === ';') return allHave('.') && hasThousands ? ',' : undefined;
+  // Pesos have the dollar's sign, and $15.000 of them are thousands.
+  if (unclear.some(({ example }) => /\$.*\.\d{2}0\b/.test(example))) return undefined;
   if (unclear.every(({ example }) => /^\W*[$£¥₹]/.test(example))) return '.';
   if (allHave(',')) return hasThousands ? '.' : undefined;
   // A writer that leaves out the decimals of 950 would not keep the zeros of 1.200.

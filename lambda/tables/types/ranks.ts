@@ -19,7 +19,7 @@ const OUT_OF_ORDER = new RegExp(
   [
     DURATION,
     String.raw`^\d\d?(?:[:.]\d\d)? ?[ap]\.?m\b`,
-    String.raw`^${WEEKDAY}?(?:\d\d?\S{0,2} )?${MONTH}(?:\.?$|[-. ]+\d)`,
+    String.raw`^${WEEKDAY}?(?:\d\d?(?:\S{0,2} |-))?${MONTH}(?:\.?$|[-. ]+\d)`,
     String.raw`^(?:[qhwt]|kw)? ?\d\d?(?:[-./ ]+(?:\d\d?|\p{L}+))?[-./ ]+(?:fy ?)?${YEAR}`,
   ].join('|'),
   'iu',

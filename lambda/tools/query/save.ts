@@ -5,6 +5,7 @@ import { GB } from '../../core/limits.ts';
 import { MASKS } from '../../core/masks.ts';
 import { fitReply } from '../../core/reply.ts';
 import type { ObjectRef, StreamedBody } from '../../core/s3-client.ts';
+import { FORMULA } from '../../formats/csv/protected.ts';
 import { counted } from '../../formats/rows/notes.ts';
 import type { ResultColumn } from '../../sql/protocol.ts';
 import { asSubquery, nameAsWritten } from '../../sql/rewrite.ts';
@@ -32,8 +33,7 @@ const OPTIONS = {
 };
 const COMPRESSION = { gz: 'gzip', zst: 'zstd' };
 
-/** How a cell starts that a spreadsheet runs, and the amounts that start so too and hold nothing to run. */
-const FORMULA = String.raw`^([\t\r]|\s*[-+=@＝＋－＠])`;
+/** Amounts start as formulas do, and hold nothing to run. */
 const NUMBER = String.raw`^\s*[-+][\d\s.,'%$€£¥]*([eE][-+]?\d+)?$`;
 const NEVER_A_FORMULA = /^(U?\w*INT|U?INTEGER|DECIMAL.*\)|FLOAT|DOUBLE|BOOLEAN|DATE|TIME[\w ]*|UUID)$/;
 
@@ -61,14 +61,14 @@ interface SavedFile {
 }
 
 function isFormula(text: string): boolean {
-  return new RegExp(FORMULA).test(text) && !new RegExp(NUMBER).test(text);
+  return new RegExp(`^${FORMULA}`).test(text) && !new RegExp(NUMBER).test(text);
 }
 
 /** The sequence `escaped` counts the cells that get a quote. */
 function cellSql({ name, type }: ResultColumn): string {
   if (NEVER_A_FORMULA.test(type)) return identifier(name);
   const text = `${identifier(name)}::VARCHAR`;
-  return `CASE WHEN regexp_matches(${text}, ${literal(FORMULA)}) AND NOT regexp_matches(${text}, ${literal(NUMBER)})
+  return `CASE WHEN regexp_matches(${text}, ${literal(`^${FORMULA}`)}) AND NOT regexp_matches(${text}, ${literal(NUMBER)})
     THEN repeat(${literal("'")}, sign(nextval('escaped'))) || ${text} ELSE ${text} END`;
 }
 
@@ -125,8 +125,10 @@ async function write(
   const headers = names.map((name) => (isSheet && isFormula(name) ? `'${name}` : name));
   const named = (valueOf: (column: ResultColumn) => string): string =>
     `SELECT ${columns.map((column, index) => `${valueOf(column)} AS ${identifier(headers[index]!)}`).join()} FROM ${source}`;
+  // An empty line is no row, so a lone NULL is written as two quotes, as pandas does.
+  const loneCellSql = (column: ResultColumn): string => `coalesce((${cellSql(column)})::VARCHAR, '')`;
   const select = isSheet
-    ? named(cellSql)
+    ? named(columns.length > 1 ? cellSql : loneCellSql)
     : kind === 'parquet'
       ? named(parquetSql)
       : `SELECT ${recordSql(columns, written)} FROM ${source}`;

@@ -44,6 +44,7 @@ pd.DataFrame({"size": sizes, "kind": pd.Categorical(["a", "c", "b"])}).to_parque
 
 seen = pd.to_datetime(["2026-03-31 23:30"]).tz_localize("America/Los_Angeles")
 pd.DataFrame({"seen": seen}).to_parquet(here / "zoned.parquet")
+pd.DataFrame({"seen": seen}).to_feather(here / "zoned.feather")
 
 # Strings as plain bytes, as Impala stores them. Without compression, only the checksums show a changed byte.
 cities = {"n": range(3000), "city": [b"Sent to K\xc3\xb6ln", b"\x00\xff", None] * 1000, "stops": [[b"Bonn"]] * 3000}

@@ -8,6 +8,7 @@ import { fold, identifier } from '../../../sql/sql.ts';
 import { isParquet } from '../../../formats/parquet/footer.ts';
 import { openContent } from '../../../formats/content.ts';
 import { type Description, describeTable } from '../../../tables/query/describe.ts';
+import type { Column } from '../../../formats/rows/part.ts';
 import { folderDoubts, folderPartitions, NO_VALUE, type Partitions } from '../../../tables/partitions.ts';
 import { castSql, requestFor } from '../../../tables/types/types.ts';
 import { type S3Folder, urlOf } from '../locations.ts';
@@ -99,9 +100,14 @@ function gluePartitions(
   const sorted = folders.toSorted();
   const outer = sorted.find((folder, index) => sorted[index + 1]?.startsWith(folder));
   if (outer !== undefined) throw notForAthena(`${quote(outer || prefix)} holds both objects and partition folders`);
+  function valueOf(folder: string, { name, type }: Column): string {
+    const value = byKey.get(folder)!.get(fold(name));
+    // Trino casts no time with a T.
+    return (type === 'TIMESTAMP' ? value?.replace('T', ' ') : value) ?? NO_VALUE;
+  }
   return folders.map((folder, index) => ({
     url: urlOf({ bucket, prefix: folder.length > prefix.length ? folder : prefix }),
-    values: [...keys.map(({ name }) => byKey.get(folder)!.get(fold(name)) ?? NO_VALUE), String(index)],
+    values: [...keys.map((key) => valueOf(folder, key)), String(index)],
   }));
 }
 

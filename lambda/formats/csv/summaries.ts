@@ -1,0 +1,47 @@
+// Whether a file or sheet sums up or repeats the others of its table, as the sums of their columns show.
+import type { FileSums } from './rollup.ts';
+import { BARE_LABEL, isAmount, rarity, UNLIKELY } from './total-signs.ts';
+
+type ColumnSum = { sum: number; count: number };
+
+function sumsOf(files: FileSums[]): ColumnSum[] {
+  return Array.from(files[0]!.all, (_, at) => ({
+    sum: files.reduce((sum, { all }) => sum + (all[at] ?? 0), 0),
+    count: files.reduce((sum, { counts }) => sum + (counts[at] ?? 0), 0),
+  }));
+}
+
+const isSame = (one: ColumnSum, other: ColumnSum): boolean => Math.abs(one.sum / other.sum - 1) < 1e-9;
+
+/** Ids and years add up alike in any files of one length, so there all the columns must. Their order may differ. */
+function addUpAlike(own: ColumnSum[], others: ColumnSum[]): boolean {
+  const [few, many] = [own, others]
+    .map((all) => all.filter(({ sum }) => isAmount(sum)))
+    .sort((a, b) => a.length - b.length) as [ColumnSum[], ColumnSum[]];
+  const rare = few.filter(({ sum }) => rarity(sum) > UNLIKELY);
+  if (rare.some((one) => many.some((other) => isSame(one, other) && one.count !== other.count))) return true;
+  return rare.some(({ count }) => count > 2) && few.every((one) => many.some((other) => isSame(one, other)));
+}
+
+/** Each file alone, and the files under a folder such as `region=ALL/`. */
+function candidatesOf(files: FileSums[]): FileSums[][] {
+  const isTotal = ({ key }: FileSums): boolean =>
+    key.split('/').some((name) => name.includes('=') && BARE_LABEL.test(name.replace(/^[^=]*=/, '')));
+  const labelled = files.filter(isTotal);
+  return [...(labelled.length > 0 ? [labelled] : []), ...files.map((file) => [file])];
+}
+
+/** Those of the files that add up to the same as the others. */
+export function summaryAmong(files: FileSums[]): FileSums[] {
+  if (files.length < 2) return [];
+  const all = sumsOf(files);
+  const found = candidatesOf(files).find((some) => {
+    const own = sumsOf(some);
+    const rest = all.map(({ sum, count }, at) => ({
+      sum: sum - (own[at]?.sum ?? 0),
+      count: count - (own[at]?.count ?? 0),
+    }));
+    return addUpAlike(own, files.length === 2 ? sumsOf(files.filter((file) => !some.includes(file))) : rest);
+  });
+  return found ?? [];
+}

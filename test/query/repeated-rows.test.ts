@@ -1,0 +1,98 @@
+// Files and sheets of one table that repeat or sum up the rows of others.
+import { randomUUID } from 'node:crypto';
+import { describe, expect, test } from 'vitest';
+import { sheetRows, xlsxFile } from '../../cli/samples/files/office.ts';
+import { openOutcomes } from './delimited-outcomes.ts';
+
+const { data, outcome, outcomeOf } = await openOutcomes();
+const BOTH = 'SELECT count(*), sum(n) FROM data';
+
+async function outcomeOfFiles(files, sql = BOTH) {
+  const prefix = `${randomUUID()}/`;
+  for (const [name, content] of Object.entries(files)) await data.put(prefix + name, content);
+  return outcomeOf({ prefix, sql });
+}
+
+const orders = (from, to) =>
+  Array.from({ length: to - from }, (_, at) => ({
+    id: `A${10_000 + from + at}`,
+    n: (((from + at) * 7919) % 997) + 100,
+  }));
+const csv = (rows, quote = '') => `id,n\n${rows.map(({ id, n }) => `${quote}${id}${quote},${n}\r\n`).join('')}`;
+const COUNT = 'SELECT count(*) FROM data';
+
+describe.each([
+  ['csv', csv],
+  ['quoted.csv', (rows) => csv(rows, '"')],
+  ['json', (rows) => JSON.stringify(rows, null, 2)],
+  ['jsonl', (rows) => rows.map((row) => JSON.stringify(row)).join('\n')],
+])('exports as %s', (ending, write) => {
+  const of = (first, second, sql) =>
+    outcomeOfFiles({ [`a.${ending}`]: write(first), [`b.${ending}`]: write(second) }, sql);
+
+  test.each([1, 2, 30])('that share %i rows are a question', async (shared) => {
+    const [early, late] = [orders(0, 400), orders(400 - shared, 700)];
+    expect(await of(early, late, COUNT)).toEqual([`${700 + shared}`, '400']);
+    expect(await of(late, early, COUNT)).toEqual([`${700 + shared}`, '400']);
+    expect(await of(early, late, 'SELECT count(DISTINCT id) FROM data')).toEqual(['700', '400']);
+  });
+
+  test('that start alike are a question', async () => {
+    expect(await of(orders(0, 5), orders(0, 9), COUNT)).toEqual(['14', '9', '5']);
+  });
+
+  test('that follow each other, or repeat a pattern, are not', async () => {
+    expect(await of(orders(0, 400), orders(400, 700), COUNT)).toBe('700');
+    const cycle = (from) => Array.from({ length: 40 }, (_, at) => orders(0, 7)[(from + at) % 7]);
+    expect(await of(cycle(0), cycle(3), COUNT)).toBe('80');
+  });
+});
+
+test('CSV exports that share thousands of rows are a question', async () => {
+  const files = { 'a.csv': csv(orders(0, 9000), '"'), 'b.csv': csv(orders(5000, 12_000), '"') };
+  expect(await outcomeOfFiles(files, COUNT)).toEqual(['16000', '9000']);
+});
+
+test('a file that starts with the rows of another may repeat it', async () => {
+  const january = 'k,n\na,1\nb,2\ne,9\n';
+  const files = { 'jan.csv': january, 'feb.csv': 'k,n\nc,4\nd,8\n', 'all.csv': `${january}c,4\nd,8\n` };
+  expect(await outcomeOfFiles(files)).toEqual(['10|48', '7|36', '5|24']);
+});
+
+test('snapshots in folders of their own may repeat each other', async () => {
+  expect(await outcomeOfFiles({ 'day=1/a.csv': csv(orders(0, 9)), 'day=2/a.csv': csv(orders(0, 12)) }, COUNT)).toBe(
+    '21',
+  );
+});
+
+const NORTH = [
+  ['a', 1301],
+  ['b', 2917],
+];
+const SOUTH = [
+  ['c', 4133],
+  ['d', 5759],
+];
+const summary = (south) => [
+  ['north', 4218],
+  ['south', south],
+];
+
+test('a file that adds up to the same as the others is a question', async () => {
+  const text = (rows) => `k,n\n${rows.join('\n')}\n`;
+  const of = (rows) => outcomeOfFiles({ 'north.csv': text(NORTH), 'south.csv': text(SOUTH), 'year.csv': text(rows) });
+  expect(await of(summary(9892))).toEqual(['6|28220', '4|14110', '2|14110']);
+  expect(await of(summary(777))).toBe('6|19105');
+});
+
+test('so is such a sheet', async () => {
+  const sheet = (rows) => sheetRows([['k', 'n'], ...rows]);
+  const of = async (rows) =>
+    outcome(
+      await xlsxFile({ Year: sheet(rows), North: sheet(NORTH), South: sheet(SOUTH) }),
+      { sheet: '*', sql: BOTH },
+      'a.xlsx',
+    );
+  expect(await of(summary(9892))).toEqual(['6|28220', '4|14110']);
+  expect(await of(summary(777))).toBe('6|19105');
+});
