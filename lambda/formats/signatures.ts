@@ -87,6 +87,7 @@ const SAMPLED_LINES = 100;
 /** A log line starts with its time and goes on with words. Python's has a comma before the milliseconds. */
 const LOG_LINE =
   /^\[?(\d{4}[-/]\d\d[-/]\d\d[ T]|[A-Z][a-z]{2} [ \d]\d )\d\d:\d\d:\d\d([.,]\d+)?(Z| ?[+-][\d:]+)?\]? +[^\s,;|]+ +[^\s,;|]/;
+const YAML_LINE = /^[ -]*[A-Za-z_][\w./-]*:(?: [^,;|\t]*)?$/;
 /** The most words in a usual value of a table that has one column, such as a name. */
 const MAX_WORDS_IN_CELL = 4;
 
@@ -110,14 +111,14 @@ export function json(start: string, name: string): boolean {
   return /^\s*((\[\s*)?\{\s*["}]|\[\s*\]\s*$)/.test(start) || (JSON_NAME.test(name) && start.trim() !== '');
 }
 
-/** Most lines are split by a delimiter or into even columns, or are short enough for values of one column. Prose, code and logs are not. */
+/** Most lines are split by a delimiter or into even columns, or are short enough for values of one column. Prose, code, YAML and logs are not. */
 export function delimited(start: string, name: string): boolean {
   if (DELIMITED_NAME.test(name)) return true;
   const unquoted = start.slice(0, 16 * KB).replace(/(?<=^|[,;|\t] ?)"[^"]*"(?:"[^"]*")*/gm, 'x');
   const lines = unquoted.split(/[\r\n]+/, SAMPLED_LINES).filter((line) => line.trim() !== '');
   const holdsForMost = (test: (line: string) => boolean): boolean => 2 * lines.filter(test).length > lines.length;
   if (lines.length === 0) return true;
-  if (holdsForMost((line) => LOG_LINE.test(line))) return false;
+  if ([LOG_LINE, YAML_LINE].some((pattern) => holdsForMost((line) => pattern.test(line)))) return false;
   // oxlint-disable-next-line no-control-regex
   if (holdsForMost((line) => /\S *[\t\x01]|[,;|]\S/.test(line))) return true;
   const words = lines.map((line) => line.trim().split(/ +/));

@@ -124,6 +124,11 @@ test('text that a spreadsheet would run gets a quote, and a note says so', async
   expect((await save('out/plain.csv')).notes.join()).not.toMatch(/formula/);
 });
 
+test('a struct or list is saved in CSV as JSON', async () => {
+  const { key } = await save('out/nested.csv', "SELECT {a: 'x, y'} AS s, ['1', NULL] AS l, NULL::INT[] AS none");
+  expect(await data.text(key)).toBe('s,l,none\n"{""a"":""x, y""}","[""1"",null]",\n');
+});
+
 test('a NULL that is alone in its row is still a row', async () => {
   const { key } = await save('out/lone.csv', 'SELECT unnest([1, NULL, 3]) AS n');
   expect((await query({ key })).rows).toEqual([[1], [null], [3]]);

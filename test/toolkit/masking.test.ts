@@ -79,6 +79,28 @@ describe('a secret', () => {
     'db.example.com:5432:shop:ann:§',
     'ann:§@tcp(db:3306)/shop',
     'Cookie: theme=dark; session=§',
+    "define( 'DB_PASSWORD', '§' );",
+    "create user ann with password '§';",
+    "CREATE LOGIN ann WITH PASSWORD = N'§';",
+    'CREATE USER ann IDENTIFIED BY §;',
+    'DB_PASSWORD ?= §',
+    'environment:\n  OPENAI_KEY: §\n',
+    'args:\n  - --password\n  - §\n  - --verbose\n',
+    '["--password", "§"]',
+    'DBPassword:\n  Type: String\n  Default: §\nPort:\n  Default: 5432\n',
+    '<name>fs.s3a.secret.key</name>\n<description>The key</description>\n<value>§</value>',
+    '{\\x22password\\x22:\\x22§\\x22}',
+    'Password for prod db: §',
+    'ConvertTo-SecureString "§" -AsPlainText',
+    '{"out":{"sensitive":true,"type":"string","value":"§"}}',
+    'name,type,value\nhost,String,db\ndb_password,String,§\n',
+    'key,dev,prod\nhost,a,b\ndb_password,,§\n',
+    'value,key\n§,db_password\n',
+    'secrets:\n  sendgrid: §\n  vaultId: a1b2c3d4e5\nnext: a1b2c3d4e5\n',
+    '{"api_keys": {"openai": "§", "owner": "ann"}}',
+    '{"apiVersion":"v1","data":{"dsn":"§"},"kind":"Secret"}',
+    'items:\n- apiVersion: v1\n  data:\n    dsn: §\n  kind: Secret\n- apiVersion: v1\n  data:\n    region: eu\n  kind: ConfigMap\n',
+    'kind: Secret\nmetadata:\n  name: a\nstringData:\n  dsn: "§"\n',
     'data:\n  admin: §\nkind: Secret\n---\nkind: ConfigMap\ndata:\n  region: eu\n',
     "INSERT INTO users (id, password, note) VALUES (1, NULL, 'a, b'), (2, '§', now());\nSELECT 1, 'x';",
     'COPY users (id, password, note) FROM stdin;\n1\t\\N\t\n2\t§\tfine\n\\.\n\nSELECT\t1;\n',
@@ -146,12 +168,16 @@ test.each([
   '{\n  password: z.string(),\n  apiKey,\n  secret: key,\n  token: "identifier",\n  "password": "Password"\n}',
   'print("Password: " + typed)\nconst kind = isHidden ? "password" : "text";\nhas_password=yes',
   'id,token,input_tokens,account_key\n1,hello,512,40213377\n2,COVID-19,64,40213378\n',
+  'column,type\nid,int\npassword,varchar\n',
   'setting,value\ntimeout,30\nhost,db\n',
   'private_key: /etc/ssl/private/site.key\nPWD=/home/ann',
   'INFO Invalid password: user=ann\nERROR wrong password: attempt 3 of 5',
   'existingSecret: postgres-creds\nimagePullSecret: regcred\nlast_password: 2026-01-01\nPWD=/Users/Ann/Projects',
   'password=%(password)s\nPASSWORD=$1\n| api_key | string |\npassword:\n  type: string',
   'secret_version=a1b2c3d4e5f6\nThe password is required.\nreset_password\t0b9f1c52-7a3e-4f0e-9d55-1c2d3e4f5a6b',
+  'MasterUserPassword: !Ref DBPassword\ntlsSecret: web-tls\n"generate-password": "^1.7.1"\n  password: SecretStr',
+  "SELECT 1 WHERE password = :pw;\nsudo: bob : PWD=/opt ; USER=root\nfailed to get secret: timeout\nIt is identified by 'name'.",
+  'secrets:\n  db_password:\n    file: ./db.txt\n  external: true\n',
   'A key starts with -----BEGIN PRIVATE KEY----- and ends with -----END PRIVATE KEY-----.',
 ])('%j is left alone', (text) => expect(mask(text)).toBe(text));
 
@@ -171,9 +197,21 @@ test.each([
   'insert into a (password) values (',
   'kind: Secret\n a: b\n',
   '| password | a |\n\n',
+  'secrets:\n ',
+  'kind: Secret\ndata:\n',
+  '"secrets":{',
+  'create user ',
+  'password:\n a: b\n',
 ])('a megabyte of %j is scanned to its end', (piece) =>
   expect(mask(`${piece.repeat(2 ** 20 / piece.length)}\nghp_${S}`)).not.toContain(S),
 );
+
+test.each([
+  `COPY users (id, password) FROM stdin;\n1\t${S}\r\n2\t${S}\r3\t\n\\.\n`,
+  `INSERT INTO users (id, password) VALUES (1, '${S}'), (2, '${S}');`,
+])('the dump %j may be cut anywhere', (dump) => {
+  for (let end = 0; end <= dump.length; end++) expect(leaked(mask(dump.slice(0, end)), S)).toEqual([]);
+});
 
 describe('through the tools', async () => {
   const settings = `REGION=eu\nDB_PASSWORD=${S}\nURL=redis://:${S}@cache\nghp_${S} is the token\n${pem}END=1\n`;
@@ -188,6 +226,22 @@ describe('through the tools', async () => {
     'password=a/b': 'named',
     'pins.csv': `user,password\nann,12\nbob,34\ncy,${S}\n`,
     'first.env': `DB_PASSWORD=${S}\nREGION=eu\n`,
+    'dump.sql': `COPY users (name, password) FROM stdin;\n${`ann\t${S}\n`.repeat(9)}bob\t${S}\n\\.\n`,
+    'secret.yaml': `apiVersion: v1\ndata:\n  dsn: ${S}\nkind: Secret\n`,
+    'secret.json': JSON.stringify({ data: { dsn: S }, kind: 'Secret' }),
+    'state.json': JSON.stringify({ outputs: { dsn: { value: S, type: 'string', sensitive: true } } }, null, 2),
+    'nested.jsonl': `{"id":1,"db":{"password":"${S}"}}\n`,
+    'store.jsonl': `{"Name":"/db/password","Type":"String","Value":"${S}"}\n{"Name":"port","Type":"String","Value":"80"}\n`,
+    'fields.xml': `<rows>${`<row><field name="user">ann</field><field name="password">${S}</field></row>`.repeat(2)}</rows>`,
+    'split.json': JSON.stringify({
+      columns: ['id', 'password'],
+      data: [
+        [0, S],
+        [1, S],
+      ],
+    }),
+    'events.csv': 'method,failed_password,value\npassword,12,5\nsso,1,7\n',
+    'page.html': `<table><tr><th>id</th><th>password</th></tr>\n${'<tr>\n<td>1</td>\n<td>swordfish</td>\n</tr>\n'.repeat(3000)}<tr>\n<td>2</td>\n<td>${S}</td>\n</tr></table>`,
     'broken.json': `{"a":1 "password":"${S}"}`,
   });
   await data.put('tagged', '', { Metadata: { 'api-key': S, owner: 'ann' } });
@@ -245,6 +299,25 @@ describe('through the tools', async () => {
     ['s3_search_objects', { prefix: 'app', pattern: 'REGION', context_lines: 8 }, 'REGION=eu'],
     ['s3_search_objects', { prefix: 'users', pattern: 'bob' }, 'bob,[masked:password]'],
     ['s3_query_objects', { key: 'users.csv', sql: 'from data' }, '["ann","[masked:password]"]'],
+    ['s3_search_objects', { prefix: 'dump', pattern: 'bob' }, 'bob\\t[masked:password]'],
+    ['s3_search_objects', { prefix: 'secret.yaml', pattern: 'dsn' }, 'dsn: [masked:secret]'],
+    ['s3_search_objects', { prefix: 'state', pattern: 'value' }, '[masked:secret]'],
+    ['s3_search_objects', { prefix: 'page', pattern: S.slice(0, 6) }, '<td>[masked:password]</td>'],
+    ['s3_query_objects', { key: 'secret.json' }, '{"dsn":"[masked:secret]"}'],
+    ['s3_query_objects', { key: 'state.json' }, '"value":"[masked:secret]"'],
+    ['s3_query_objects', { key: 'nested.jsonl', sql: 'select unnest(db) from data' }, '[masked:password]'],
+    ['s3_query_objects', { key: 'store.jsonl', sql: 'select Value, Name from data' }, '["80","port"]'],
+    [
+      's3_query_objects',
+      { key: 'store.jsonl', sql: "select Value from data where Name like '%password%'" },
+      '[masked:',
+    ],
+    ['s3_query_objects', { key: 'fields.xml' }, '"text":"ann"'],
+    [
+      's3_query_objects',
+      { key: 'events.csv', sql: "select sum(failed_password), sum(value) from data where method = 'password'" },
+      '[[12,5]]',
+    ],
     ['s3_query_objects', { key: 'pins.csv' }, '["ann","[masked:password]"]'],
     ['s3_query_objects', { key: 'first.env' }, 'DB_PASSWORD=[masked:password]'],
     ['s3_edit_object', { key: 'app.env', edits: [{ old_text: 'END=1', new_text: 'END=2' }], dry_run: true }, '+END=2'],
@@ -262,6 +335,17 @@ describe('through the tools', async () => {
   ])('nor the %s for %j', async (code, args) => {
     const error = await fails(code, 's3_query_objects', { bucket, ...args });
     expect([leaks(error), error.message + error.hint]).toEqual([[], expect.stringContaining('[masked:password]')]);
+  });
+
+  test('nor the choices of a question', async () => {
+    const { choices } = await fails('Ambiguous', 's3_query_objects', { bucket, key: 'split.json', sql: 'from data' });
+    expect([leaks(choices), choices[1].rows[0]]).toEqual([[], [['0', '[masked:password]']]]);
+  });
+
+  test('nor a line whose next lines call it a secret', async () => {
+    const { text } = await read({ key: 'secret.yaml', start_line: 3, max_lines: 1 });
+    expect(text).toBe('  dsn: [masked:secret]\n');
+    await fails('Unsupported', 's3_query_objects', { bucket, key: 'secret.yaml' });
   });
 
   test("nor an application's own tool", async () => expect(leaks(await call('own'))).toEqual([]));

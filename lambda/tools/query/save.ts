@@ -64,8 +64,20 @@ function isFormula(text: string): boolean {
   return new RegExp(`^${FORMULA}`).test(text) && !new RegExp(NUMBER).test(text);
 }
 
+/** DuckDB writes a bare NaN or Infinity, which is not JSON. They become strings, as in an answer. */
+function jsonSql({ name, type }: ResultColumn): string {
+  const json = `to_json(${identifier(name)})::VARCHAR`;
+  if (!/FLOAT|DOUBLE/.test(type)) return json;
+  // The pattern also takes in whole strings, so that it finds nothing inside them. Those leave an empty pair of marks.
+  const marked = String.raw`regexp_replace(${json}, '("(?:[^"\\]|\\.)*")|(-?Infinity|NaN)', '\1' || chr(1) || '\2' || chr(1), 'g')`;
+  return `replace(replace(${marked}, chr(1) || chr(1), ''), chr(1), '"')`;
+}
+
 /** The sequence `escaped` counts the cells that get a quote. */
-function cellSql({ name, type }: ResultColumn): string {
+function cellSql(column: ResultColumn): string {
+  const { name, type } = column;
+  // DuckDB's own text for a struct or list is no format that another program reads.
+  if (/^(STRUCT|MAP)|\]$/.test(type)) return jsonSql(column);
   if (NEVER_A_FORMULA.test(type)) return identifier(name);
   const text = `${identifier(name)}::VARCHAR`;
   return `CASE WHEN regexp_matches(${text}, ${literal(`^${FORMULA}`)}) AND NOT regexp_matches(${text}, ${literal(NUMBER)})
@@ -78,15 +90,6 @@ function parquetSql({ name, type }: ResultColumn): string {
     word === '"NULL"' ? 'VARCHAR' : /^["']/.test(word) ? word : 'DECIMAL(38, 0)',
   );
   return exact === type ? identifier(name) : `${identifier(name)}::${exact}`;
-}
-
-/** DuckDB writes a bare NaN or Infinity, which is not JSON. They become strings, as in an answer. */
-function jsonSql({ name, type }: ResultColumn): string {
-  const json = `to_json(${identifier(name)})::VARCHAR`;
-  if (!/FLOAT|DOUBLE/.test(type)) return json;
-  // The pattern also takes in whole strings, so that it finds nothing inside them. Those leave an empty pair of marks.
-  const marked = String.raw`regexp_replace(${json}, '("(?:[^"\\]|\\.)*")|(-?Infinity|NaN)', '\1' || chr(1) || '\2' || chr(1), 'g')`;
-  return `replace(replace(${marked}, chr(1) || chr(1), ''), chr(1), '"')`;
 }
 
 /** One record as text. DuckDB's own writer would parse JSON as written again, and so round long numbers. */

@@ -1,6 +1,7 @@
 // Values that follow their name in a text: settings, JSON, YAML, XML, URLs and command lines.
+import { secretsInMappings } from './mappings.ts';
 import { isPlaceholder, isSecret, kindOfName, looksChosen, NAME_PART, SECRET_NAME } from './names.ts';
-import { PAGE_MARK, type SecretKind, type SecretSpan, shift, spansOf } from './spans.ts';
+import { PAGE_MARK, type SecretKind, type SecretSpan, spansOf } from './spans.ts';
 
 const MAX_VALUE_LENGTH = 16_384;
 const MAX_LEAD_LENGTH = 300;
@@ -14,14 +15,14 @@ const MARKUP = String.raw`(?:\*\*|</(?:b|strong|code|span)>|\x1b\[[\d;]*m)`;
 /** After a name: ` = `, `": `, ` => ` and `>`; a space on a command line; and a `value` after or inside the name. */
 const BEFORE_VALUE = new RegExp(
   String.raw`(?:\\{0,3}["'](?:(?:,|: ?\{)\s{0,80}|\s{1,80})|\s{1,80})\\{0,3}["']?(?:parameter)?value\\{0,3}["']? ?[:=][ \t]{0,80}|` +
-    String.raw`(?:\\{0,3}["']|${MARKUP})?\]?[ \t]{0,80}(?:=>|:=|=(?![=>])|:(?!:|(?<=\{\w+:)-)|：)${MARKUP}?[ \t]{0,80}|>|(?<=--[\w-]{4,40}) (?!-)`,
+    String.raw`(?:\\{0,3}["']|${MARKUP})?\]?[ \t]{0,80}(?:=>|[:?]=|=(?![=>])|:(?!:|(?<=\{\w+:)-)|：)${MARKUP}?[ \t]{0,80}|>|(?<=--[\w-]{4,40}) (?!-)`,
   'iy',
 );
 
-/** Other ways from the end of a name to its value, which is the group. */
+/** Other ways from the end of a name to its value, which is the last group. */
 const TO_VALUE = [
   // An element after the name's, or the text of an element that has the name in its tag.
-  /<\/(?:name|key)>\s{0,80}<(?:value|string)>([^<]{1,4096})</dy,
+  /<\/(?:name|key)>\s{0,80}(?:<description>[^<]{0,2000}<\/description>\s{0,80})?<(?:value|string)>([^<]{1,4096})</dy,
   /(?:(?<=<[\w:.-]{1,80})(?: [\w:]+="[^"<>]*"){0,4}|(?<= (?:key|name)="[\w.-]{1,80})")>\s{0,80}([^\s<]{1,4096})\s{0,80}<\//dy,
   // JSON with a line end after the name, or with other fields before the value.
   /"(?=[ :]{0,3}\r?\n)\s{0,80}:\s{0,80}"((?:[^"\\\n]|\\.){1,4096})"/dy,
@@ -36,18 +37,24 @@ const TO_VALUE = [
   // A declaration with a type, R's arrow, and Terraform's default.
   /(?:: ?(?:str|[Ss]tring) ?=| <-|(?<=variable "\w{1,80})" \{[^{}]{0,300}?default *=) ?["']([^"'\n]{1,4096})["']/dy,
   // Text inside an attribute or a URL.
-  /(?:&quot;: ?&quot;|%3D|%22%3A%22)((?:(?!&|%2[26])[^\s"']){1,4096})/dy,
+  /(?:&quot;: ?&quot;|%3D|%22%3A%22|\\x22: ?\\x22)((?:(?!&|%2[26]|\\x22)[^\s"']){1,4096})/dy,
+  // PHP's constants, an option in a list of arguments, and a default in CloudFormation.
+  /(?<=define\( ?["']\w{1,80})["'], ?["']([^"'\n]{1,4096})["']/dy,
+  /(?<=--[\w-]{4,40})(?:["'],\s{0,80}|["']?\r?\n[ \t]*- )["']?([^\s"'-][^\s"']{0,4096})/dy,
+  /:\r?\n([ \t]+)(?:\w+:.*\r?\n\1){0,12}?Default: ["']?([^\s"']{1,4096})/dy,
 ];
 
 /** Ways that ordinary text takes too, so that only a value which is no plain word counts. */
 const TO_UNUSUAL_VALUE = [
   // The argument after the name, a setter's, or a default.
-  /(?:(?<=\w\(["'][\w.-]{1,80})["'], ?|(?<=set\w{1,40})\(|["']?[)\]]? (?:\|\||\?\?|or) )["']([^\s"']{4,256})["']/dy,
+  /(?:(?<=\w\( ?["'][\w.-]{1,80})["'], ?|(?<=set\w{1,40})\(|["']?[)\]]? (?:\|\||\?\?|or) )["']([^\s"']{4,256})["']/dy,
   /:-([^\s}]{4,256})\}/dy,
   // A setting with a space for its sign, a sentence, and the next cell of a web page.
   /(?<=^[ \t]{0,40}(?:ENV |setenv |set )?[\w.:-]{1,80})[ \t]+["']?([^\s"']{4,256})["']?;?$/dimy,
-  / is:? ["'`]?([^\s"'`]{4,256}?)["'`]?[.,]?(?=\s|$)/dy,
+  /(?: is:?| (?:for|of) [\w .@-]{1,40}:) ["'`]?([^\s"'`]{4,256}?)["'`]?[.,]?(?=\s|$)/dy,
   /:?<\/t[dh]>\s{0,80}<td[^<>]{0,80}>([^\s<]{4,256})</dy,
+  // A record that psql prints expanded.
+  /(?<=^\w{1,80}) +\| (\S{4,256})$/dmy,
   // The next line, and a list in YAML.
   /(?::| ?= ?\\)\r?\n[ \t]+["']?([^\s"']{4,4096})(?<![:,;])["']?$/dmy,
   /:\r?\n((?:[ \t]*- \S+(?<!:)\r?(?:\n|$)){1,100})/dy,
@@ -55,8 +62,14 @@ const TO_UNUSUAL_VALUE = [
 
 /** Names that say less, and so count only in one syntax or before a random value. */
 const IN_ONE_SYNTAX: [SecretKind, RegExp][] = [
-  ['password', /\b(?:PASSWORD|IDENTIFIED (?:WITH \w{1,40} )?BY) '((?:[^'\r\n]|''){1,256})'/dg],
-  ['password', /^machine \S{1,256}\s{1,20}login \S{1,256}\s{1,20}password (\S{1,256})/dgm],
+  ['password', /\b(?:PASSWORD(?: ?= ?N?| )|IDENTIFIED (?:WITH \w{1,40} )?BY )'((?:[^'\r\n]|''){1,256})'/dg],
+  [
+    'password',
+    /\b(?:(?:create|alter) (?:user|role|login)|grant) [^;]{1,300}?(?:password(?: ?= ?n?| )(?=')|identified (?:with \w{1,40} )?by (?!password|values|random))["']?((?<=')(?:[^'\r\n]|''){1,256}|[^\s"';]{1,256})/dgi,
+  ],
+  ['password', /^(?:requirepass|masterauth) "?([^\s"]{1,256})/dgm],
+  ['password', /ConvertTo-SecureString (?:-String )?["']([^"'\r\n]{1,256})["']/dg],
+  ['password', /\bmachine \S{1,256}\s{1,20}login \S{1,256}\s{1,20}password (\S{1,256})/dgm],
   ['password', /^(?:export )?PASS=["']?([^\s"']{4,256})/dgm],
   [
     'password',
@@ -75,18 +88,18 @@ const IN_ONE_SYNTAX: [SecretKind, RegExp][] = [
   ['password', /"auth": ?"([A-Za-z0-9+/]{16,4096}={0,2})"/dg],
   [
     'secret',
-    /^(?:export )?[A-Z\d_]{1,80}(?<!PUBLIC)_KEY=["']?(?=\w{0,80}[a-z])(?=\w{0,80}[A-Z])(?=\w{0,80}\d)([A-Za-z\d]{16,256})["']?$/dgm,
+    /^[ \t-]{0,40}(?:export )?[A-Z\d_]{1,80}(?<!PUBLIC)_KEY(?:=|: )["']?(?=\w{0,80}[a-z])(?=\w{0,80}[A-Z])(?=\w{0,80}\d)([A-Za-z\d]{16,256})["']?$/dgm,
   ],
 ];
 
 /** Each of those holds one of these, or a part of a name. */
 export const SYNTAX_PART =
-  /IDENTIFIED |mysql|mariadb|docker login|curl |:(?:[56]43\d|\*):|jdbc:|@tcp|ookie: |SecureString/;
+  /IDENTIFIED |identified |mysql|mariadb|docker login|curl |:(?:[56]43\d|\*):|jdbc:|@tcp|ookie: |SecureString/;
 
 /** What is assigned without quotes to a declared variable or a member is an expression. */
 const DECLARATION = /\b(?:(?:const|let|var|val|static|type|readonly) [\w$]+|(?:self|this|exports)\.[\w$.]+) ?[:=] ?$/;
 const TYPE_OR_KEYWORD =
-  /^\(?(?:[Ss]tring|str|bytes|number|int|bool|boolean|any|unknown|object|void|Buffer|\w+Array|new|await|typeof|function|async|lambda|None|True|False)(?:$|[\s,;)[|])/;
+  /^\(?(?:[Ss]tring|str|bytes|number|int|bool|boolean|any|unknown|object|void|Buffer|Secret(?:Str|Bytes)|\w+Array|new|await|typeof|function|async|lambda|None|True|False)(?:$|[\s,;)[|])/;
 /** A call, an index, a generic type, or the start of a block. */
 const EXPRESSION =
   /^(?:[!&*(]{0,2}[a-z_$][a-z_$.?]{2,}(?:\d{1,3}[a-z]{4,})?[([<]|[\w$.]*[([].*[)\]][,;]?$|\(\)=>|\{\w+:|![01],|this\W|[{[(] )/i;
@@ -137,6 +150,8 @@ function bareValue(rest: string, lead: string): Place | undefined {
   const isProse = /:\s+$/.test(lead) && /^(?:[a-zA-Z][a-z]*|\d{1,3}),? +\w/.test(rest) && !/authorization/i.test(lead);
   const isSentence = isProse && (/^\W*[A-Z][a-z]+:/.test(lead) || /^(?:[A-Z][a-z]*|the|an?) .*[ .]/.test(rest));
   if (isSetting && !isSentence) return lengthUpTo(rest, /[ \t]+#|[\r\n]|$/);
+  // In "failed to get secret: timeout", the word is the cause.
+  if (/\bto \w+ (?:the )?\w+: $/.test(lead) && /^[a-z]+(?:\s|$)/.test(rest)) return undefined;
   if (isProse || (/\w \w+: $/.test(lead) && /^[a-z_]+=[^=\s]/.test(rest))) return undefined;
   return lengthUpTo(rest, /[\s&;"'`]|,\s|\\[rn"]|$/, /^(?:Basic|Bearer|Token) /.exec(rest)?.[0].length);
 }
@@ -172,7 +187,7 @@ function assignedValue(text: string, nameEnd: number): Place | undefined {
 
 function placeAfter(pattern: RegExp, text: string, nameEnd: number): Place | undefined {
   pattern.lastIndex = nameEnd;
-  return pattern.exec(text)?.indices![1];
+  return pattern.exec(text)?.indices!.at(-1);
 }
 
 function namedValues(text: string): SecretSpan[] {
@@ -200,17 +215,8 @@ function namedValues(text: string): SecretSpan[] {
   return spans;
 }
 
-/** The data of a Kubernetes Secret, whatever its names. */
-function kubernetesData(text: string): SecretSpan[] {
-  if (!text.includes('kind: Secret')) return [];
-  const entry = /^ +[\w.-]+: (?![|>])(?<=^(?:data|stringData):\r?\n(?: .*\r?\n){0,100} .*)(\S.*)/dgm;
-  return Array.from(text.matchAll(/(?:^(?!---).*(?:\r?\n|$))+/gm)).flatMap(({ 0: manifest, index }) =>
-    /^kind: Secret\s*$/m.test(manifest) ? shift(spansOf(manifest, [['secret', entry]]), -index) : [],
-  );
-}
-
 export function secretsByName(text: string): SecretSpan[] {
-  const others = [...spansOf(text, IN_ONE_SYNTAX), ...kubernetesData(text)];
+  const others = [...spansOf(text, IN_ONE_SYNTAX), ...secretsInMappings(text)];
   // A page may end between a name and its value.
   const joined = text.replace(PAGE_MARK, (mark) => ' '.repeat(mark.length));
   return [...namedValues(joined), ...others.filter(({ start, end }) => !isPlaceholder(text.slice(start, end)))];

@@ -2,7 +2,7 @@
 import { guessDelimiter } from '../../../formats/csv/dialect.ts';
 import { locateCells } from '../../../formats/csv/records.ts';
 import { hasDistantRows, START_LENGTH } from './distant-rows.ts';
-import { isSecret, isSecretName, kindOfName, NAME_PART, nameOfCell } from './names.ts';
+import { isSecret, isSecretName, isValueColumn, kindOfName, labelOf, NAME_PART, nameOfCell } from './names.ts';
 import type { SecretSpan } from './spans.ts';
 
 /** More than the titles above any header. */
@@ -26,7 +26,7 @@ type Header = Omit<SecretHeader, 'secretsIn'> & { rowsOf(text: string): Iterable
 
 export const isHeading = (name: string): boolean =>
   !/[={}"]|: |\w\(/.test(name) && name.trim().split(' ').length <= MAX_NAME_WORDS;
-const mayHoldSecrets = (name: string): boolean => isHeading(name) && (isSecretName(name) || /value$/i.test(name));
+const mayHoldSecrets = (name: string): boolean => isHeading(name) && (isSecretName(name) || isValueColumn(name));
 const countFilled = (cells: LocatedCell[]): number => cells.filter(({ value }) => value.trim() !== '').length;
 
 function delimitedHeader(sample: string): Header | undefined {
@@ -124,8 +124,14 @@ function secretCells(text: string, header: Header): SecretSpan[] {
   for (const cells of header.rowsOf(text)) {
     if (cells.length === 0 || cells[0]!.start < from) continue;
     const written = text.slice(cells[0]!.start, cells.at(-1)!.end);
+    const label = labelOf(
+      header.names,
+      cells.map(({ value }) => value.trim()),
+    );
     for (const [at, { value, start, end }] of cells.entries()) {
-      const names = namesOf(at, cells, written, header).map((column) => nameOfCell(column, cells[at - 1]?.value));
+      const names = namesOf(at, cells, written, header).map((column) =>
+        nameOfCell(column, label ?? cells[at - 1]?.value),
+      );
       const name = names.find((each) => isSecret(each, value));
       if (name === undefined) continue;
       const padded = text.slice(start, end);

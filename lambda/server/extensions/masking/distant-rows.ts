@@ -19,7 +19,7 @@ const ROWS =
 const STATEMENT = new RegExp(`\\b(?:${DEFINITION.source}|${ROWS.source})`, 'gi');
 const CONSTRAINT = /^(?:PRIMARY|UNIQUE|FOREIGN|CONSTRAINT|CHECK|KEY|INDEX|FULLTEXT|SPATIAL)$/i;
 // Each match is one value with what precedes it, so the first that fails ends the rows.
-const COPIED_VALUE = /(?!\\\.\r?$)([^\t\r\n]*)(?:\t|\r?\n|(?<=[^\n])$)/dmy;
+const COPIED_VALUE = /(?=[^])(?!\\\.\r?$)([^\t\r\n]*)(?:\t|\r?\n?)/dmy;
 // A backslash escapes a quote in MySQL and not in standard SQL, so what follows the quote decides.
 const INSERTED_VALUE =
   /(?:\s*(?:\)\s*,\s*)?\(|\s*,)\s*(?:(?:\w+ ?)?'([^'\\]*(?:(?:\\[^]|'')[^'\\]*)*\\?)(?:'(?=\s*[,):]|\s*$)(?:::[\w ]+)?|$)|[^'(),;]+(?:\((?:[^()]|\([^()]*\))*\))?)/dy;

@@ -10,6 +10,7 @@ import {
   IN_TABLE,
   IS_VALUE,
   lacksHeader,
+  linesAfter,
   linesBefore,
   READS_AT_ONCE,
   startFor,
@@ -44,10 +45,13 @@ interface ShownLines {
 async function maskLines({ lines, lineNumber, start, read, headers }: ShownLines): Promise<string[]> {
   const text = lines.map(widenCuts).join('\n');
   // A line of a private key is known by its look, which spares a search from reading a large object once more.
-  const isNeeded = IS_VALUE.test(text) || text.startsWith('| ');
+  const isNeeded = IS_VALUE.test(text) || text.startsWith('| ') || (/^\s*<td/.test(text) && headers.some(Boolean));
   const before = start !== undefined && lineNumber ? await linesBefore(lineNumber, start, read, isNeeded) : undefined;
   if (start === undefined || lacksHeader(text, before, start)) return applyMasks(text, everything(text)).split('\n');
-  const around = { before: before && leadIn(before), after: '' };
+  const around = {
+    before: before && leadIn(before),
+    after: lineNumber ? `\n${linesAfter(lineNumber + lines.length - 1, start)}` : '',
+  };
   const own = lineNumber === 1 ? findSecretHeader(text) : undefined;
   return applyMasks(text, secretsAmid(text, { ...around, headers: [...headers, own] })).split('\n');
 }

@@ -1,7 +1,7 @@
 // Which columns of a result can hold the values of a secret column. The statement itself runs on the real values, so
 // that counts, filters and joins are right. Names are followed without their scopes, which can only mask too much.
 import { childrenOf, type Node } from '../../../sql/tree.ts';
-import { isSecretName, isSureName } from './names.ts';
+import { isLabelColumn, isSecretName, isSureName, isValueColumn } from './names.ts';
 
 /** Functions whose result tells about their arguments without showing them. */
 const OPAQUE_FUNCTION =
@@ -48,6 +48,7 @@ const branchesOf = (query: SyntaxNode): SyntaxNode[] =>
   query.select_list ? [query] : (query.children ?? [query.left!, query.right!]).flatMap(branchesOf);
 const hasStar = (item: SyntaxNode): boolean =>
   descendants(item).some((node) => node.type === 'STAR' && (node === item || !!node.columns));
+const isUnnest = (item: SyntaxNode): boolean => /^unnest$/i.test(item.function_name ?? '');
 const nameOf = (item: SyntaxNode): string | undefined => item.alias ?? item.column_names?.at(-1);
 const secretWordIn = (text = ''): SecretOrigin => strongest((text.match(/[\w-]+/g) ?? []).filter(isSecretName));
 
@@ -152,7 +153,7 @@ export function traceColumns(
       for (const { key, value } of item.replace_list ?? []) derive(key, originOf(value));
       for (const { key, value } of (item.rename_list ?? []) as { key: { column: string }; value: string }[])
         derive(value, originOfName(key.column));
-    } else if (hasStar(item) || item.type === 'POSITIONAL_REFERENCE' || /^unnest$/i.test(item.function_name ?? '')) {
+    } else if (hasStar(item) || item.type === 'POSITIONAL_REFERENCE' || isUnnest(item)) {
       // Such an item gives columns whose names are not written in the statement.
       lose(originOf(item));
     } else derive(nameOf(item), originOf(item));
@@ -189,15 +190,19 @@ export function traceColumns(
   }
 
   // In a table of settings, `WHERE name = 'password'` chooses a secret value.
-  const chosen = strongest(nodes.map(({ literal }) => (isSecretName(literal?.text ?? '') ? literal!.text : undefined)));
-  for (const name of tableColumns.filter((each) => /value$/i.test(each))) derive(name, chosen);
+  const chosen = strongest(nodes.map(({ literal }) => literal?.text?.replaceAll('%', '') ?? '').filter(isSecretName));
+  const isSettings = tableColumns.length === 2 || tableColumns.some(isLabelColumn);
+  for (const name of isSettings ? tableColumns.filter(isValueColumn) : []) derive(name, chosen);
 
   const progress = (): string => JSON.stringify([[...derived], unnamed, anywhere]);
   for (let before = ''; before !== progress(); ) {
     before = progress();
     nodes.forEach(follow);
   }
-  const byPlace = originsByPlace(nodes.find(({ type }) => type?.endsWith('_NODE'))!);
+  const root = nodes.find(({ type }) => type?.endsWith('_NODE'))!;
+  const byPlace = branchesOf(root).some(({ select_list }) => select_list!.some(isUnnest))
+    ? undefined
+    : originsByPlace(root);
   return { origins: byPlace?.length === resultColumns.length ? byPlace : resultColumns.map(originOfName), anywhere };
 }
 

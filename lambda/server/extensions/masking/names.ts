@@ -16,7 +16,7 @@ const SURE =
 /** These names also have ordinary meanings, so only a random value under them is a secret. */
 const POSSIBLE =
   `(?:password|secret|api_?key)(?:s|(?:_(?!${FACTS})[a-z\\d]{1,20}){1,3})|(?<![a-z]|boarding )(?:pass|pw|psk)|` +
-  `credentials?|authorization|(?:master|(?<![a-z\\d])_)auth|(?<!(?:${OTHER_TOKENS})[_-]?)token|` +
+  `credentials?|authorization|(?:master|(?<![\\w.-])_?)auth|(?<!(?:${OTHER_TOKENS})[_-]?)token|` +
   '(?:access|account|master|license|auth|app|client|storage|shared)[_. -]?key';
 
 /** The end of a secret's name, for a regular expression that ignores case. */
@@ -25,21 +25,24 @@ export const SECRET_NAME = `(?:${SURE}|${POSSIBLE})${SUFFIX}`;
 export const NAME_PART =
   /pass|pwd|pw\b|psk|secret|token|key|credential|auth(?:orization|\b)|kennwort|wachtwoord|contrase|senha|пароль|密码/i;
 
+const IS_FACT = new RegExp(`(?<![a-z])(?:${FACTS}|from|source)$`, 'i');
 const ENDS_IN_NAME = new RegExp(`${SECRET_NAME}$`, 'i');
 const ENDS_IN_SURE_NAME = new RegExp(`(?:${SURE})${SUFFIX}$`, 'i');
 /** As in `has_password`, which says something about a secret. */
 const ABOUT_SECRET =
-  /(?<![a-z])(?:is|has|no|use|uses|num|n|show|hide|needs?|requires?|forgot|reset|change)[_ -]\w+$|(?:existing|pull|top)[_ -]?secret$|boarding[_ -]?pass$/i;
+  /(?<![a-z])(?:is|has|no|use|uses|num|n|show|hide|needs?|requires?|forgot|reset|change|failed)[_ -]\w+$|(?:existing|pull|top|tls)[_ -]?secret$|boarding[_ -]?pass$/i;
 
 const NO_VALUE =
-  /^(?:true|false|yes|no|on|off|[yn01]|null|none|nil|undefined|n\/a|\\N|required|optional|string|\d{4}-\d\d-\d\d(?:[T ][\d:.Z+-]+)?|[\W_]{0,3})$/i;
+  /^(?:true|false|yes|no|on|off|[yn01]|null|none|nil|undefined|n\/a|\\N|required|optional|string|text|n?(?:var)?char(?:\(\d+\))?|\d{4}-\d\d-\d\d(?:[T ][\d:.Z+-]+)?|[\W_]{0,3})$/i;
 const PLACEHOLDER =
-  /^(?:Basic |Bearer )?(?:[:*-]+|x{3,}|<[\w -]+>,?|\$[A-Z_]+|\$\d|%\w+%|%\(\w+\)s|%s(?::%s)?|-?\$[{(].*|\{\{.*|#?\{[\w.!]+\}|string_value|\[?redacted\]?|\[masked:.*|arn:aws.*|your[_ -].*)$/i;
+  /^(?:Basic |Bearer )?(?:[:*-]+|x{3,}|<[\w -]+>,?|\$[A-Z_]+|\$\d|%\w+%|%\(\w+\)s|%s(?::%s)?|-?\$[{(].*|\{\{.*|#?\{[\w.!]+\}|!(?:Ref|Sub|GetAtt|ImportValue) .*|:[a-z_]+;?|[~^]\d+\.\d+\.\d+|string_value|\[?redacted\]?|\[masked:.*|arn:aws.*|your[_ -].*)$/i;
+/** The names of the secrets inside such a mapping are those of their services. */
+export const SECRETS_NAME = '(?:secrets|passwords|api_?keys)';
 /** A package's name can end like a secret's, as in `libsecret-1:amd64`. */
 const ARCHITECTURE = /^(?:amd64|arm64|armhf|i386|x86_64|aarch64)$/;
 /** A path or URL says where a secret is. A password in a URL is known by its shape. */
 const LOCATION =
-  /^(?:https?:\/\/\S+|(?:~|\.{1,2})?\/(?:[a-z_.][a-z\d_.-]*\/)+[a-z\d_.-]*|(?:\/Users\/|\/home\/|[A-Z]:\\).*|\/(?:root|tmp|app))$/;
+  /^(?:https?:\/\/\S+|(?:~|\.{1,2})?\/(?:[a-z_.][a-z\d_.-]*\/)+[a-z\d_.-]*|(?:\/Users\/|\/home\/|[A-Z]:\\).*|\/(?:root|tmp|app|opt|srv|usr|var|etc|home|mnt|data))$/;
 
 const squeeze = (text: string): string => text.toLowerCase().replace(/[^\p{L}\d]/gu, '');
 
@@ -98,8 +101,24 @@ export function isSecret(name: string, written: string): boolean {
   return isSureName(name) || /^(?:Basic|Bearer) \S+$/.test(value) || looksRandom(value);
 }
 
-/** The name that a cell stands under: its column's, or in a table of settings the one in the cell before it. */
-export function nameOfCell(column: string, previous: unknown, isPair = false): string {
-  const isLabel = (isPair || /value$/i.test(column)) && typeof previous === 'string' && isSecretName(previous);
-  return isLabel ? previous : column;
+/** Such a field says which secret is meant. */
+export const isAddress = (name: string): boolean => IS_FACT.test(name.replace(/[A-Z][a-z]/g, '_$&'));
+/** A table of settings may have one for each stage. */
+export const isValueColumn = (name: string): boolean =>
+  /value$|^(?:default|dev|test|staging|prod|production)$/i.test(name);
+export const isLabelColumn = (name: string): boolean =>
+  /(?:name|key|setting|parameter|option|variable|field|property)$/i.test(name);
+
+/** What a record of one setting calls its value, if that is a secret: by a name, or as Terraform and Parameter Store do. */
+export function labelOf(names: readonly string[], cells: readonly unknown[]): string | undefined {
+  const label = cells.find(
+    (cell, at) => typeof cell === 'string' && isSecretName(cell) && isLabelColumn(names[at] ?? ''),
+  );
+  const isMarked = cells.some((cell, at) => cell === 'SecureString' || (cell === true && names[at] === 'sensitive'));
+  return (label as string | undefined) ?? (isMarked ? 'secret' : undefined);
+}
+
+/** The name that a cell stands under: its column's, or in a table of settings its record's label, or the cell before it. */
+export function nameOfCell(column: string, label: unknown, isPair = false): string {
+  return (isPair || isValueColumn(column)) && typeof label === 'string' && isSecretName(label) ? label : column;
 }

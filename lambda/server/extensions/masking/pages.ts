@@ -14,6 +14,7 @@ import {
   IN_TABLE,
   IS_VALUE,
   lacksHeader,
+  linesAfter,
   linesBefore,
   MARGIN_LINES,
   MAX_DOCUMENT_LENGTH,
@@ -124,7 +125,9 @@ export async function maskPage(result: ToolResult, tool: RunningTool): Promise<T
   const pieces = textUpTo(tool, shown, { lines: start_line && start_line + text.split('\n').length });
   const distant = await distantHeader(start ?? '', [(lead ?? '') + text + (after ?? '')], pieces, tool.context);
   const headers = isAtStart ? undefined : [header, distant];
-  const found = isUnknown ? everything(text) : secretsAmid(text, { before: lead, after, headers });
+  const following =
+    endsInLine || !start_line ? after : linesAfter(start_line + text.split('\n').length - 2, start ?? '');
+  const found = isUnknown ? everything(text) : secretsAmid(text, { before: lead, after: following, headers });
   const spans = [...carriedSpans(from), ...found];
   return {
     text: applyMasks(text, spans),

@@ -131,7 +131,9 @@ export async function maskError(error: ToolError, context: ToolContext, notes: C
   const { code, cause, details } = error;
   const tool = context.get(RUNNING_TOOL);
   const quotesValues = tool && notes.tableColumns && hasCode(error, 'Ambiguous', 'QueryError');
-  const headers = quotesValues ? await skippedHeaders(tool, notes.tableColumns, [error.message, details]) : undefined;
+  const headers = quotesValues
+    ? await skippedHeaders(tool, notes.tableColumns, [error.message, details], code === 'Ambiguous')
+    : undefined;
   const scope = scopeOf(context, { ...notes, headers });
   const message = maskRemark(error.message, scope.notes, scope.given, code === 'QueryError');
   const hint = maskRemark(error.hint, scope.notes, scope.given);

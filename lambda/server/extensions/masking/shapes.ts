@@ -25,8 +25,9 @@ const SHAPES: [SecretKind, RegExp][] = [
   ['token', /[?&;](?:X-Amz-Signature|X-Goog-Signature|sig)=([\w%+/=-]{16,})/dg],
   // PEM in base64, as Kubernetes stores it: "-----BEGIN " and then PRIVATE, RSA PRI, EC P, OPENSSH or ENCRYPTED.
   ['private-key', /LS0tLS1CRUdJTiB(?:QUklWQVRF|SU0EgUFJJ|FQyBQ|PUEVOU1NI|FTkNSWVBU)[A-Za-z0-9+/=]+/dg],
-  // Terraform's state.
+  // Terraform's state and outputs.
   ['secret', /"value": ?"((?:[^"\\\n]|\\.){1,4096})",\s{0,40}"type": ?"string",\s{0,40}"sensitive": ?true/dg],
+  ['secret', /"sensitive": ?true,\s{0,40}"type": ?"string",\s{0,40}"value": ?"((?:[^"\\\n]|\\.){1,4096})"/dg],
   ['password', /"type": ?"random_password"[^]{0,2000}?"result": ?"((?:[^"\\\n]|\\.){1,4096})"/dg],
   [
     'password',

@@ -19,16 +19,21 @@ function stringsIn(value: unknown): string[] {
   return typeof value === 'string' ? [value] : [];
 }
 
-/** @param shown What the caller is to see of the files. */
+/**
+ * @param shown What the caller is to see of the files.
+ * @param isQuestion Its choices may have other columns.
+ */
 export async function skippedHeaders(
   tool: RunningTool,
   columns: readonly string[] = [],
   shown?: unknown,
+  isQuestion = false,
 ): Promise<SecretHeader[]> {
   const input = tool.input as Record<string, string | undefined>;
   const { bucket, key, prefix, member, sheet, format, header_row, sql } = input;
   const isSkipped = format === 'lines' || header_row !== undefined;
   const mayBeDump =
+    isQuestion ||
     member !== undefined ||
     key?.includes('.sql') ||
     columns.some((name) => /^(column(s|\d+)|fields|headers?|values)$/.test(name));

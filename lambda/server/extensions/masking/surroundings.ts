@@ -5,7 +5,7 @@ import { extendScanLimit, ScanLimitError } from '../../../core/scan-budget.ts';
 import type { RunningTool } from '../../../core/tool.ts';
 import { readObject, type ViewRequest } from '../../../tools/read/read-object.ts';
 import { START_LENGTH } from './distant-rows.ts';
-import { MAX_GAP_LINES } from './inner-tables.ts';
+import { MARGIN, MAX_GAP_LINES } from './inner-tables.ts';
 import type { SecretSpan } from './spans.ts';
 
 /** How much of a document is read to find the header of a table in it. */
@@ -101,6 +101,15 @@ export async function linesBefore(
   const first = Math.max(1, lineNumber - MARGIN_LINES);
   const lines = await read({ start_line: first, max_lines: lineNumber - first, max_bytes: MB });
   return lines?.split('\n').length === lineNumber - first + 1 ? lines : undefined;
+}
+
+/** The lines after a line, as far as the start of the text holds them. A value may be called a secret only there. */
+export function linesAfter(lineNumber: number, start: string): string {
+  return start
+    .split('\n', lineNumber + MARGIN_LINES)
+    .slice(lineNumber)
+    .join('\n')
+    .slice(0, MARGIN);
 }
 
 /** Whether the text starts in a document's table whose first row is not among the lines before it. */

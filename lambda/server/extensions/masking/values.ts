@@ -1,7 +1,16 @@
 // Values that come with their names, as rows, JSON and metadata do, and the notes and errors that quote them.
 import type { SecretHeader } from './cells.ts';
 import { type SecretLineage, SUMMARY_VALUES, traceByWords, traceColumns } from './lineage.ts';
-import { isSecret, isSecretName, kindOfName, nameOfCell } from './names.ts';
+import {
+  isAddress,
+  isSecret,
+  isSecretName,
+  isValueColumn,
+  kindOfName,
+  labelOf,
+  nameOfCell,
+  SECRETS_NAME,
+} from './names.ts';
 import { keyLines } from './shapes.ts';
 import { applyMasks, markOf, type SecretSpan } from './spans.ts';
 import { findSecrets, maskText, widenCuts } from './text.ts';
@@ -50,17 +59,40 @@ export function maskKnown<Value>(value: Value, { headers = [] }: NotedStatement)
   );
 }
 
+const IS_SECRETS_NAME = new RegExp(`${SECRETS_NAME}$`, 'i');
+
+/** The data of a Kubernetes Secret is one secret, whatever its names. */
+function isKubernetesData(name: string, names: readonly string[], cells: readonly unknown[]): boolean {
+  return /^(?:data|stringData)$/.test(name) && cells[names.indexOf('kind')] === 'Secret';
+}
+
+function maskEach(value: unknown, name: string): unknown {
+  if (!isFields(value)) return maskValue(value, name);
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, maskValue(inner, name)]));
+}
+
+function maskRecord(record: Fields, name: string): unknown {
+  const [keys, cells] = [Object.keys(record), Object.values(record)];
+  const label = labelOf(keys, cells);
+  function maskField(key: string, at: number): unknown {
+    if (isKubernetesData(key, keys, cells)) return maskEach(cells[at], 'secret');
+    const inherits =
+      isSecretName(name) &&
+      (/^value$/i.test(key) || (IS_SECRETS_NAME.test(name) && !isSecretName(key) && !isAddress(key)));
+    // XML has the value of `<field name="password">` in `text`.
+    const isValue = label !== undefined && key === 'text';
+    return maskValue(cells[at], nameOfCell(inherits ? name : key, label ?? cells[at - 1], isValue));
+  }
+  return Object.fromEntries(keys.map((key, at) => [key, maskField(key, at)]));
+}
+
 /** @param origin A secret column that all of the value may come from, whatever the names inside it. */
 export function maskValue(value: unknown, name = '', origin?: string): unknown {
   if (Array.isArray(value)) return maskAsLines(value).map((item) => maskValue(item, name, origin));
   if (isFields(value)) {
     // The keys may be values too, as in a histogram.
     if (origin && isSecret(origin, JSON.stringify(Object.entries(value)))) return markOf(kindOfName(origin));
-    const entries = Object.entries(value);
-    const inherited = (key: string): string => (/^value$/i.test(key) && isSecretName(name) ? name : key);
-    return Object.fromEntries(
-      entries.map(([key, inner], at) => [key, maskValue(inner, nameOfCell(inherited(key), entries[at - 1]?.[1]))]),
-    );
+    return maskRecord(value, name);
   }
   if (typeof value !== 'string' && typeof value !== 'number') return value;
   const secretName = [name, origin ?? ''].find((each) => isSecret(each, String(value)));
@@ -95,8 +127,13 @@ export function maskRows(statement: NotedStatement, columns: readonly string[], 
   function maskCell(cell: unknown, at: number, row: unknown[]): unknown {
     const column = columns[at]!;
     if (summarized >= 0 && SUMMARY_VALUES.includes(column)) return maskValue(cell, String(row[summarized]));
+    if (isKubernetesData(column, columns, row)) return maskEach(cell, 'secret');
     const isPair = row.length === 2 && Number.isNaN(Number(cell));
-    const name = nameOfCell(isSecretName(column) ? (origins[at] ?? '') : column, row[at - 1], isPair);
+    const name = nameOfCell(
+      isSecretName(column) ? (origins[at] ?? '') : column,
+      (isValueColumn(column) ? labelOf(columns, row) : undefined) ?? row[at - 1],
+      isPair,
+    );
     const masked = maskValue(cell, name, isRenamed[at] ? origins[at] : undefined);
     return anywhere && typeof masked !== 'number' ? maskValue(masked, '', anywhere) : masked;
   }

@@ -1,0 +1,52 @@
+// Mappings in YAML and JSON whose values are secrets whatever their keys: `secrets`, and the data of a Kubernetes Secret.
+import { isAddress, isSecret, SECRETS_NAME } from './names.ts';
+import type { SecretSpan } from './spans.ts';
+
+/** How far from its data a Secret has its kind. */
+const MAX_DISTANCE = 2000;
+const IS_KIND = /kind\\?"?: ?\\?"?Secret\b/;
+
+/** Its name, and its entries: in braces, or on lines that are indented further. */
+const mappingOf = (name: string, flags: string): RegExp =>
+  new RegExp(
+    String.raw`(${name})(?:\\?"?: ?\{([^{}]{1,65536})|:\r?\n(?<=^([ -]*)\w+:\r?\n)((?:(?: *\r?\n)*\3 .*\r?(?:\n|$)){1,1000}))`,
+    flags,
+  );
+const SECRETS = mappingOf(SECRETS_NAME, 'dgim');
+const DATA = mappingOf(String.raw`\b(?:data|stringData)`, 'dgm');
+const IN_BRACES = /([\w.-]+)\\?": ?\\?"((?:[^"\\\n]|\\[^"]|\\"(?![,}]|$))*)/dg;
+/** A value on the key's line, or the lines of a block. */
+const ON_LINES = /^( +)([\w.-]+): +(?:[|>].*\r?\n((?:\1 .*\r?(?:\n|$))+)|["']?(\S.*?)["']?\r?$)/dgm;
+
+function entriesOf({
+  2: braced,
+  4: indented,
+  indices,
+}: RegExpExecArray): (SecretSpan & { key: string; value: string })[] {
+  const [offset] = (indices![2] ?? indices![4])!;
+  return Array.from((braced ?? indented!).matchAll(braced ? IN_BRACES : ON_LINES), (entry) => {
+    const at = braced ? 2 : entry[3] ? 3 : 4;
+    const [start, end] = entry.indices![at]!;
+    return { key: entry[braced ? 1 : 2]!, value: entry[at]!, start: offset + start, end: offset + end, kind: 'secret' };
+  });
+}
+
+/** Programs sort `kind` just after `data`, and people write it first. */
+function isOfSecret(text: string, { 0: mapping, index }: RegExpExecArray): boolean {
+  const kindIn = (part: string): string[] => part.match(/(?<![\w.])kind\\?"?: ?\\?"?\w+/g) ?? [];
+  const end = index + mapping.length;
+  const [next] = kindIn(text.slice(end, end + MAX_DISTANCE).split(/^---|apiVersion/m, 1)[0]!);
+  const own = text
+    .slice(Math.max(0, index - MAX_DISTANCE), index)
+    .split(/^---/m)
+    .at(-1)!;
+  return IS_KIND.test(next ?? kindIn(own).at(-1) ?? '');
+}
+
+export function secretsInMappings(text: string): SecretSpan[] {
+  const data = IS_KIND.test(text) ? [...text.matchAll(DATA)].filter((mapping) => isOfSecret(text, mapping)) : [];
+  const named = [...text.matchAll(SECRETS)].flatMap((mapping) =>
+    entriesOf(mapping).filter(({ key, value }) => !isAddress(key) && isSecret(mapping[1]!, value)),
+  );
+  return [...data.flatMap(entriesOf), ...named];
+}
