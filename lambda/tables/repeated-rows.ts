@@ -11,10 +11,20 @@ import type { Table } from './table.ts';
 
 /** A choice may list this many keys. */
 const MAX_EXCLUDED = 100;
-/** A row with fewer digits is in two files by chance. */
-const TELLING_ROW = /^(?:\D*\d){5}/;
+/** Rows with fewer digits other than 0 are in two files by chance. */
+const TELLING_DIGITS = 4;
+/** Snapshots of a list are about equally long, while an export that goes on from another has grown. */
+const GROWTH = 1.1;
+const MIN_EXTRACT_ROWS = 5;
+const DAY = /\d{4}-\d\d-\d\d|\d\d[./]\d\d[./]\d{4}/;
 
 const startOf = ({ opening }: Part): string => opening!.rows.slice(0, START_ROWS).join('\n');
+const isTelling = (row: string): boolean => row.replace(/[^1-9]/g, '').length >= TELLING_DIGITS;
+const isWhole = ({ rows, last }: Opening): boolean => rows.at(-1) === last;
+/** Rows that start with an id or a time of their own are not equal by chance. */
+const hasIds = ({ rows }: Opening): boolean =>
+  new Set(rows.map((row) => row.split(/[,;|\t]/, 1)[0])).size === rows.length;
+const startsWith = (rows: string[], start: string[]): boolean => start.every((row, at) => row === rows[at]);
 
 function askAboutSums(ctx: TableContext): void {
   const { fileSums: files = [], options } = ctx;
@@ -37,11 +47,23 @@ function askAboutSums(ctx: TableContext): void {
   );
 }
 
-/** Files that start with the same rows, and differ in length, may be an export and a later one that repeats it. */
+/** Whether one of two files that start alike may be a later export that repeats the other. */
+function goesOn(longer: Opening, shorter: Opening): boolean {
+  const { rows, size } = shorter;
+  const hasAll = startsWith(longer.rows, rows) && (isWhole(shorter) || rows.length > START_ROWS);
+  // Files of other days have other days in them.
+  if (longer.size === size) return hasAll && new Set(rows.map((row) => DAY.exec(row)?.[0])).size > 1;
+  return hasAll || (longer.size > GROWTH * size && rows.slice(0, START_ROWS).every(isTelling));
+}
+
 function askAboutStarts(ctx: TableContext, parts: Part[]): void {
   const alike = groupBy(parts, startOf)
     .map((own) => own.toSorted((a, b) => b.opening!.size - a.opening!.size))
-    .find((own) => own[0]!.opening!.size > own.at(-1)!.opening!.size && own[0]!.key !== own.at(-1)!.key);
+    .map(([first, ...rest]) => [
+      first!,
+      ...rest.filter(({ key, opening }) => key !== first!.key && goesOn(first!.opening!, opening!)),
+    ])
+    .find((own) => own.length > 1);
   if (!alike) return;
   const [longest, ...others] = [...new Set(alike.map(({ key }) => key))] as [string, ...string[]];
   addFileDoubt(ctx, `${quote(longest)} starts with the same rows as ${quote(others[0]!)}.`, [
@@ -51,10 +73,37 @@ function askAboutStarts(ctx: TableContext, parts: Part[]): void {
   ]);
 }
 
-/** Rows that a file has twice are a pattern of its own, and show nothing. */
-async function startsInside({ rows, runs = [] }: Opening, earlier: Opening): Promise<boolean> {
-  const isDistinct = [rows, earlier.rows].every((own) => new Set(own).size === own.length);
-  if (isDistinct && TELLING_ROW.test(earlier.last) && rows.includes(earlier.last)) return true;
+/** A short file whose rows are all in the others, such as the ten largest orders. The parts of a series may be equal. */
+function askAboutExtracts(ctx: TableContext, parts: Part[]): void {
+  const counts = new Map<string, number>();
+  for (const row of parts.flatMap(({ opening }) => [...new Set(opening!.rows)]))
+    counts.set(row, (counts.get(row) ?? 0) + 1);
+  const isRepeated = (row: string): boolean => counts.get(row)! > 1 && isTelling(row);
+  const extracts = parts.filter(
+    ({ opening }) =>
+      isWhole(opening!) &&
+      opening!.rows.every(isRepeated) &&
+      opening!.rows.length >= MIN_EXTRACT_ROWS &&
+      new Set(opening!.rows).size === opening!.rows.length,
+  );
+  if (extracts.length !== 1 || isSeries(parts.map(({ key }) => key))) return;
+  const { key } = extracts[0]!;
+  addFileDoubt(ctx, `The rows of ${quote(key)} are also in the other files.`, [
+    ['All rows count', keeping(parts.map((part) => part.key))],
+    [`Without ${quote(key)}`, [key]],
+  ]);
+}
+
+/** Whether a file starts with the last rows of another. Rows that a file has twice are a pattern of its own, and show nothing. */
+async function startsInside(later: Opening, earlier: Opening): Promise<boolean> {
+  const { rows, runs = [] } = later;
+  const shared = rows.slice(0, rows.indexOf(earlier.last) + 1);
+  const endsSo = !isWhole(earlier) || startsWith(earlier.rows.slice(-shared.length), shared);
+  const isRun =
+    isWhole(earlier) && new Set(shared).size >= START_ROWS && new Set(earlier.rows).size === earlier.rows.length;
+  const isSign = isTelling(earlier.last) && (isRun || (hasIds(later) && hasIds(earlier)));
+  if (shared.length > 0 && shared.length < rows.length && endsSo && isSign) return true;
+  if (isWhole(earlier) || !rows.slice(0, START_ROWS).every(isTelling)) return false;
   const counts = await Promise.all(runs.map(async (run) => (await earlier.count?.(run)) ?? 0));
   return counts.reduce((sum, count) => sum + count, 0) === 1;
 }
@@ -84,7 +133,9 @@ export async function askAboutRepeats(ctx: TableContext, { parts, partitions }: 
   // Snapshots in folders of their own repeat each other by design.
   for (const own of groupBy(opened, ({ key }) => String([...(partitions.byKey.get(key) ?? [])]))) {
     if (ctx.doubts.length === known) askAboutStarts(ctx, own);
-    if (ctx.doubts.length === known && opened.length <= MAX_EXPORTS) await askAboutOverlap(ctx, own);
+    if (opened.length > MAX_EXPORTS) continue;
+    if (ctx.doubts.length === known) askAboutExtracts(ctx, own);
+    if (ctx.doubts.length === known) await askAboutOverlap(ctx, own);
   }
   if (ctx.doubts.length === known) askAboutSums(ctx);
 }

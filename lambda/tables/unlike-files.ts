@@ -1,5 +1,6 @@
 // Files of one table may gain and lose columns. Files with little in common, such as a lookup list, may be two tables.
 import { quote, ToolError } from '../core/errors.ts';
+import { areAlike } from '../formats/rows/columns.ts';
 import { isWanted, type TableContext } from '../formats/rows/context.ts';
 import { counted } from '../formats/rows/notes.ts';
 import type { TableDoubt } from '../formats/rows/options.ts';
@@ -28,11 +29,6 @@ function sameColumns(table: Table): FileKind[] {
   return groupBy(objects, ({ names }) => names.join('\0'))
     .map((alike) => ({ columns: new Set(alike[0]!.names.map(fold)), keys: alike.map(({ key }) => key) }))
     .sort((a, b) => b.keys.length - a.keys.length);
-}
-
-function areAlike(one: Set<string>, other: Set<string>): boolean {
-  const shared = one.intersection(other).size;
-  return shared === Math.min(one.size, other.size) || 2 * shared >= one.union(other).size;
 }
 
 function likeColumns(same: FileKind[]): FileKind[] {
@@ -100,7 +96,15 @@ function renameDoubts(ctx: TableContext, own: FileKind, other: FileKind, havePla
   const added = [...columns.difference(own.columns)];
   return [...own.columns].flatMap((column, index): TableDoubt[] => {
     const inPlace = columns.size === own.columns.size ? added.filter((one) => one === [...columns][index]) : added;
-    const rivals = [...added.filter((one) => lettersOf(one) === lettersOf(column)), ...(havePlaces ? inPlace : [])];
+    const rivals = [
+      ...added.filter(
+        (one) =>
+          lettersOf(one) === lettersOf(column) ||
+          (areAlike(own.columns, columns) &&
+            [one, column].some((name, at, both) => name.startsWith(`${both[1 - at]}_`))),
+      ),
+      ...(havePlaces ? inPlace : []),
+    ];
     const isNamedAlike = (one: string): boolean =>
       lettersOf(one).includes(lettersOf(column)) || lettersOf(column).includes(lettersOf(one));
     const name = rivals.find(isNamedAlike) ?? (areAlike(own.columns, columns) ? rivals[0] : undefined);

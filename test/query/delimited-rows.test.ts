@@ -56,6 +56,11 @@ test.each([
   ["pandas' numbered columns", ',0,1\n0,5,7\n1,6,9\n', '0|5|7 / 1|6|9'],
   ['years as names', 'land,2025,2026\nse,5,7\nno,6,9\n', 'se|5|7 / no|6|9'],
   ['names over text', 'Name,City\nAnn,Boston\nBob,Denver\n', 'Ann|Boston / Bob|Denver'],
+  [
+    'a sparse first row',
+    'day,name,n\n,Ann,\n2026-01-02,Bo,3\n2026-01-03,Cy,7\n',
+    '∅|Ann|∅ / 2026-01-02|Bo|3 / 2026-01-03|Cy|7',
+  ],
   ['a last row with one value', 'name,n\nBo Ek,1\nAnn Lee,\n', 'Bo Ek|1 / Ann Lee|∅'],
 ])('%s: the table is read as it was meant, with no question', async (_, content, rows) => {
   expect(await outcome(content)).toBe(rows);

@@ -142,6 +142,11 @@ describe('a file with other columns', () => {
     ]);
   });
 
+  test('in JSON may have a key with a suffix', async () => {
+    const prefix = await folder({ '1.jsonl': '{"id":1,"k":"a","n":5}', '2.jsonl': '{"id":2,"k":"b","n_eur":6}' });
+    await fails('Ambiguous', { prefix, sql: 'SELECT sum(n) FROM data' });
+  });
+
   test('is part of the table if it only adds columns', async () => {
     const prefix = await folder({ ...orders, '3.csv': 'amount,id,note\n7,3,late\n' });
     expect((await query({ prefix, sql: 'SELECT count(*) FROM data' })).rows).toEqual([[3]]);

@@ -96,3 +96,70 @@ test('so is such a sheet', async () => {
   expect(await of(summary(9892))).toEqual(['6|28220', '4|14110']);
   expect(await of(summary(777))).toBe('6|19105');
 });
+
+test('a summary is found whatever its columns, its rounding and its place', async () => {
+  const details = (rows) => `id,shop,k,n\n${rows.map(([k, n], at) => `${at + 1},s,${k},${n}.25\n`).join('')}`;
+  const parts = { 'north.csv': details([...NORTH, ...NORTH]), 'south.csv': details([...SOUTH, ...SOUTH]) };
+  for (const name of ['a.csv', 'z.csv'])
+    expect(await outcomeOfFiles({ ...parts, [name]: 'k,n\nnorth,8437\nsouth,19785\n' })).toContain('8|28222');
+});
+
+test.each([
+  [
+    'a summary of one',
+    { Data: [['k', 'n'], ...NORTH, ...SOUTH], Sum: [['k', 'n'], ...summary(9892)] },
+    ['6|28220', '4|14110'],
+  ],
+  ['a copy', { Jan: [['k', 'n'], ...NORTH], 'Jan (2)': [['k', 'n'], ...NORTH] }, ['4|8436', '2|4218']],
+  ['an equal month', { Jan: [['k', 'n'], ...NORTH], Feb: [['k', 'n'], ...NORTH] }, '4|8436'],
+  [
+    'notes',
+    {
+      Jan: [['k', 'n'], ...NORTH],
+      Feb: [['k', 'n'], ...SOUTH],
+      Notes: [
+        ['by', 'year'],
+        ['Ann', 2026],
+      ],
+    },
+    ['5|14110', '4|14110'],
+  ],
+  [
+    'a renamed column',
+    {
+      Jan: [
+        ['k', 'u', 'n'],
+        ['a', 'x', 5],
+      ],
+      Feb: [
+        ['k', 'u', 'n (EUR)'],
+        ['b', 'y', 6],
+      ],
+    },
+    ['2|5', '1|5'],
+  ],
+])('all sheets, with %s among them', async (_, sheets, expected) => {
+  const book = await xlsxFile(
+    Object.fromEntries(Object.entries(sheets).map(([name, rows]) => [name, sheetRows(rows)])),
+  );
+  expect(await outcome(book, { sheet: '*', sql: BOTH }, 'a.xlsx')).toEqual(expected);
+});
+
+test('an extract of the other files is a question, and so is a second export of the same days', async () => {
+  const extract = orders(0, 40).filter((_, at) => at % 7 === 6);
+  const months = { 'jan.csv': csv(orders(0, 20)), 'feb.csv': csv(orders(20, 40)) };
+  expect(await outcomeOfFiles({ ...months, 'largest.csv': csv(extract) }, COUNT)).toEqual(['45', '40']);
+  const days = 'day,n\n2026-01-03,12\n2026-01-09,77\n2026-01-20,43\n';
+  expect(await outcomeOfFiles({ 'export-1.csv': days, 'export-2.csv': days }, COUNT)).toEqual(['6', '3', '3']);
+});
+
+test.each([
+  [
+    'day,n\n2026-01-11,12\n2026-01-12,7\n2026-01-13,19\n2026-01-14,5\n',
+    'day,n\n2026-01-11,3\n2026-01-12,21\n2026-01-13,8\n2026-01-14,5\n',
+    '8|80',
+  ],
+  ['hour,n\n0,0\n1,0\n2,0\n3,4\n4,12\n', 'hour,n\n0,0\n1,0\n2,0\n3,7\n4,9\n', '10|32'],
+])('files that share some rows by chance get no question: %j', async (first, second, expected) => {
+  expect(await outcomeOfFiles({ 'berlin.csv': first, 'paris.csv': second })).toBe(expected);
+});

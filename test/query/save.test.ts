@@ -129,6 +129,12 @@ test('a struct or list is saved in CSV as JSON', async () => {
   expect(await data.text(key)).toBe('s,l,none\n"{""a"":""x, y""}","[""1"",null]",\n');
 });
 
+test('a number does not keep a spelling that would be read as another', async () => {
+  await data.put('marks.csv', 'k,n\na,"1.200,50"\nb,1.250\nc,2.500\n');
+  const { key } = await save('out/marks.csv', "FROM data WHERE k > 'a'", { prefix: undefined, key: 'marks.csv' });
+  expect((await query({ key, sql: 'SELECT sum(n) FROM data' })).rows).toEqual([[3750]]);
+});
+
 test('a NULL that is alone in its row is still a row', async () => {
   const { key } = await save('out/lone.csv', 'SELECT unnest([1, NULL, 3]) AS n');
   expect((await query({ key })).rows).toEqual([[1], [null], [3]]);

@@ -22,7 +22,7 @@ test.each([
   ['day,id,note,n\nMo,1,x,7\nTu,2,y,9\nWe,3,,5\n', '3|21'],
   ['id,name,n\n1,a,7\n2,b,9\n3,c,5\n4,,8\n', '4|29'],
   [`n\n${Array.from({ length: 20 }, (_, at) => `${at * 123_456_789_012}\n`).join('')}`, '20|23456789912280'],
-  ['k,n\na,13\nb,29\nc,42\nd,57\nmean,35.25\nmax,57\n', ['5|198', '4|141']],
+  ['k,n\na,13\nb,29\nc,42\nd,57\nmean,35.25\nmax,57\n', ['6|233.25', '4|141']],
 ])('the end of file %# is a trailer or data', async (text, expected) => {
   expect(await outcome(text, BOTH)).toEqual(expected);
 });
@@ -48,6 +48,47 @@ test.each([
   ['one side of a ledger', 'k,n\ndebit,700\ncredit,511\ncredit,300\ndebit,711\ncredit,600\n', '5|2822'],
 ])('a row like a total that is %s', async (_, text, expected) => {
   expect(await outcome(text, BOTH)).toEqual(expected);
+});
+
+describe('a category that is called as a total is', () => {
+  const seeded = (at) => (at * at * 7919 + at * 104_729) % 1009;
+
+  test.each([
+    ['Poor', 'Average', 'Good'],
+    ['Below Average', 'Average', 'Above Average'],
+    ['All', 'Men', 'Women'],
+    ['Total loss', 'Repair', 'Theft'],
+  ])('data among %s, %s and %s', async (...kinds) => {
+    const rows = Array.from({ length: 900 }, (_, at) => [`r${at}`, kinds[seeded(at) % 3], (seeded(at + 7) % 5) + 1]);
+    const sum = rows.reduce((all, [, , n]) => all + n, 0);
+    expect(await outcome(`name,kind,n\n${rows.join('\n')}\n`, BOTH)).toBe(`900|${sum}`);
+    expect(await outcome(lines(rows), BOTH, 'a.jsonl')).toBe(`900|${sum}`);
+  });
+
+  test.each([
+    ['k,verdict,n\nTea,Good,4\nJam,Bad,1\nSoap,Good,4\nOil,Average,3\nRice,Good,4\nSalt,Best,5\n', ['6|21', '5|18']],
+    ['k,n\nRice,1\nSoup,2\nDim Sum,3\nDuck,1\nTofu,2\n', ['5|9', '4|6']],
+    ['k,n\nMorning,10\nAfternoon,10\nAll day,20\nEvening,15\nNight,4\n', ['5|59', '4|39']],
+  ])('never left out unasked of %j', async (text, expected) => {
+    expect(await outcome(text, BOTH)).toEqual(expected);
+  });
+
+  test('no category where it ends each group', async () => {
+    const group = (at) =>
+      `g${at},a,${10 * at}\ng${at},b,${10 * at + 2}\ng${at},c,${10 * at + 7}\ng${at},Average,${10 * at + 3}\n`;
+    expect(await outcome(`k,kind,n\n${[1, 2, 3, 4, 5, 6].map(group).join('')}`, BOTH)).toEqual(['24|912', '18|684']);
+  });
+});
+
+test.each([
+  'Highest,2210.1\nLowest,431',
+  'Max,2210.1',
+  'Mean,1180.71\nSD,756.1',
+  'Total sales,2512.75',
+  'count,4\n50%,1040\nmax,9',
+])('the footer %j is not added unasked', async (footer) => {
+  const text = `k,n\nNorth,1204.5\nSouth,877.25\nEast,431\nWest,2210.1\n${footer}\n`;
+  expect(await outcome(text, BOTH)).toEqual([expect.any(String), '4|4722.85']);
 });
 
 const ROWS = [

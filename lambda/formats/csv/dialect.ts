@@ -69,7 +69,7 @@ export function dialectWith(head: string, delimiter: string, given?: Quoting): D
   const hasNullMark = (): boolean => delimiter !== '\x01' && new RegExp(`(^|${mark})\\\\N(${mark}|$)`, 'm').test(head);
   if (/\\(?!N)/.test(head) && hasOnlyEscapes(head, delimiter)) consider('backslash', hasNullMark);
   const quotedCount = ({ sample }: Dialect): number => sample.filter(({ quoted }) => quoted).length;
-  if (quotedCount(best) === 0 && new RegExp(`(^|${mark}) *'`, 'm').test(head))
+  if (quotedCount(best) === 0 && new RegExp(`(^|${mark}) {0,99}'`, 'm').test(head))
     consider('single', (single) => quotedCount(single) * 2 >= single.sample.length);
   return best;
 }

@@ -1,9 +1,9 @@
 // Rows that sum up others without following them directly: totals above their rows, a rollup's, and a file's trailer.
 import type { ColumnSums } from './column-sums.ts';
 import { isFigure, isLabel, type Row, shapeOf } from './row.ts';
-import { BARE_LABEL, isAmount, MAY_BE_NAME, oddsOf, ROUNDING, UNLIKELY } from './total-signs.ts';
+import { BARE_LABEL, isAmount, MAY_BE_NAME, oddsOf, ROUNDING, SUM_LABEL, UNLIKELY } from './total-signs.ts';
 
-interface Leads<Item> {
+export interface Leads<Item> {
   /** Takes rows up to one that would head a group, and so must come with its item. Gives how many it took. */
   addMembers(rows: Float64Array, count: number): number;
   add(amounts: Float64Array, item: Item, isLabelled: boolean): void;
@@ -76,13 +76,18 @@ export function standsOut({ cells: [first = ''] }: Row, sample: Row[]): boolean 
 
 /** Whether a last row that is called Total, and does not add up, is unlike one more firm in a list. */
 export function mayBeStaleTotal({ cells }: Row, amounts: Float64Array, above: ColumnSums, sample: Row[]): boolean {
-  const at = cells.findIndex((cell) => BARE_LABEL.test(cell));
-  if (above.rowCount < 2 || !cells.some((cell) => /\d/.test(cell)) || cells.slice(0, at).some(isLabel)) return false;
+  const at = cells.findIndex((cell) => BARE_LABEL.test(cell) || SUM_LABEL.test(cell));
+  if (at < 0 || above.rowCount < 2 || !cells.some((cell) => /\d/.test(cell)) || cells.slice(0, at).some(isLabel))
+    return false;
   const isAmongFigures = sample.filter((row) => isFigure(row.cells[at] ?? '')).length * 2 > sample.length;
   const isLarge = (amount: number, column: number): boolean => {
     const share = amount / above.sums[column]!;
     return isAmount(amount) && (above.counts[column]! > 2 ? share > 0.5 : Math.abs(share - 1) < 0.25);
   };
+  if (!BARE_LABEL.test(cells[at]!))
+    return (
+      above.rowCount > 2 && amounts.some(isLarge) && amounts.filter(isAmount).length === amounts.filter(isLarge).length
+    );
   return isAmongFigures || !MAY_BE_NAME.test(cells[at]!) || !amounts.some(isAmount) || amounts.some(isLarge);
 }
 

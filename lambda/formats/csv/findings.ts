@@ -4,7 +4,7 @@ import type { DoubtKind } from '../../core/doubt.ts';
 import type { TableContext } from '../rows/context.ts';
 import { counted } from '../rows/notes.ts';
 import type { TableDoubt } from '../rows/options.ts';
-import type { FoundTotals } from './totals.ts';
+import type { FoundTotals } from './verdict.ts';
 
 const KEPT = '; as_written keeps them';
 

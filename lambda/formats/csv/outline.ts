@@ -75,8 +75,10 @@ export function subheadersOf({ names, block, figures }: Outline): Row[] {
   const body = block.slice(count);
   if (names.length === 0 || figures.length < 2 || count > MAX_SUBHEADERS || body.length < 2) return [];
   const isKeyed = body.every(({ cells }) => isFigure(cells[0]!));
-  const isOdd = ({ cells }: Row): boolean =>
-    new Set(cells).size > 1 && (isKeyed || figures.every((column) => isLabel(cells[column])));
+  const isOdd = ({ cells }: Row): boolean => {
+    const words = figures.map((column) => cells[column]).filter(isLabel);
+    return isKeyed ? isLabel(cells[0]) && new Set(cells).size > 1 : new Set(words).size === figures.length;
+  };
   return body.every(hasFigure) ? block.slice(0, count).filter(isOdd) : [];
 }
 

@@ -21,9 +21,14 @@ export interface FileSums extends RollupSums {
   peaks: { column: number; amount: number; isLabelled: boolean }[];
 }
 
+/** As many entries as the widest file has columns. */
+export function columnsOf(files: RollupSums[]): number[] {
+  return [...Array(files.reduce((most, { all }) => Math.max(most, all.length), 0)).keys()];
+}
+
 /** The amount of the row that adds up all other rows of the files, for each column in which one does. */
 export function grandTotalsOf(files: FileSums[], unlikely = UNLIKELY): Map<number, number> {
-  const sums = Array.from(files[0]?.all ?? [], (_, at) => files.reduce((sum, { all }) => sum + (all[at] ?? 0), 0));
+  const sums = columnsOf(files).map((at) => files.reduce((sum, { all }) => sum + (all[at] ?? 0), 0));
   const halves = files
     .flatMap(({ peaks }) => peaks)
     .filter(({ column, amount }) => Math.abs(sums[column]! / amount - 2) < 1e-9);
@@ -48,7 +53,7 @@ export function isRollup(files: RollupSums[], unlikely = UNLIKELY / 4): boolean 
   const sumOf = (part: (file: RollupSums) => number | undefined): number =>
     files.reduce((sum, file) => sum + (part(file) ?? 0), 0);
   if (sumOf(({ keylessCount }) => keylessCount) < 2) return false;
-  return files[0]!.all.some((_, at) => {
+  return columnsOf(files).some((at) => {
     const own = sumOf(({ keyless }) => keyless[at]);
     const data = sumOf(({ all }) => all[at]) - own;
     return LEVELS.some((levels) => Math.abs(own / data - levels) < 1e-9 && levels * rarity(data) > unlikely);

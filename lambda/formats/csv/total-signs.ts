@@ -24,8 +24,11 @@ export const SUBTOTAL = new RegExp(`^(${PARTIAL})`, 'i');
 export const NO_NAME = new RegExp(`^(${PARTIAL}|grand|gesamt)|:$`, 'i');
 /** Of bare labels, one that may be a firm's name. */
 export const MAY_BE_NAME = /^(?!all|overall)\p{L}+$/iu;
+/** Total or Subtotal alone, which no category is called. */
+export const isPlainTotal = (label: string): boolean => BARE_LABEL.test(label) && SUM_LABEL.test(label);
 /** These can be names too, and so count only in a summary below the table. */
-export const STATISTIC = /^(median|min|minimum|max|maximum|count|std\.? ?(dev)?)[.:]?$/i;
+export const STATISTIC =
+  /^(median|min|minimum|max|maximum|highest|lowest|count|variance|sd|std?\.? ?dev|std|(25|50|75)%)[.:]?$/i;
 const LONGEST_LABEL = 60;
 
 /** Three ASCII letters in any case, as a small number. Digits fall among the letters p to y. */

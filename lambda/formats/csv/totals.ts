@@ -2,55 +2,33 @@
 // with the sums since each earlier total. A label makes such a row certain. Without one it is a doubt, if chance is an
 // unlikely cause. A label alone decides nothing, since Total is also a firm.
 import type { TableContext } from '../rows/context.ts';
+import { ClosingRows } from './closing-rows.ts';
 import { ColumnSums, type Match } from './column-sums.ts';
-import { createLeads, isTrailer, mayBeStaleTotal, standsOut } from './distant-totals.ts';
-import { addKeyless, grandTotalsOf, isRollup, tooManyTotals } from './rollup.ts';
+import { createLeads } from './distant-totals.ts';
+import { LabelUses } from './label-uses.ts';
+import { addKeyless } from './rollup.ts';
 import { EMPTY, isFigure, type Row } from './row.ts';
 import {
   BARE_LABEL,
   isAmount,
+  isPlainTotal,
   isTotalLabel,
   MEAN_LABEL,
   NO_NAME,
   ROUNDING,
-  STATISTIC,
   SUBTOTAL,
   SUM_LABEL,
   UNLIKELY,
 } from './total-signs.ts';
+import { type Evidence, type FoundTotals, type Suspect, verdictOn } from './verdict.ts';
 
 /** A labelled row that is this close to the sum may be a total that is out of date. */
 const NEAR = 0.02;
-const SUMMARY_ROWS = 8;
-const MIN_SUMMARISED_ROWS = 3;
-const FEW_FILES = 20;
 /** Further rows without a key are only added up, until the table is known to be a rollup. */
 const MAX_KEYLESS = 1000;
 const MAX_ROLLUP_TOTALS = 250_000;
 /** A word that this many rows have without adding up is data. */
 const MAX_SUSPECTS = 10_000;
-
-/** A row that is or may be a total. */
-interface Suspect<Handle> {
-  handle: Handle;
-  amounts: Float64Array;
-  /** `labelled` and `adds up` have only that for them, and are judged when all rows are known. */
-  state: 'total' | 'doubtful' | 'labelled' | 'adds up';
-  /** Against its adding up by chance. */
-  odds: number;
-  isSetOff: boolean;
-  /** Its label has no other words than Total. */
-  isBare: boolean;
-  /** The first and last word of its text. */
-  words: string[];
-  /** How many rows of data are above it. */
-  position: number;
-}
-
-export interface FoundTotals<Handle> {
-  totals: Handle[];
-  doubtful: Handle[];
-}
 
 export interface Totals<Handle> {
   /** Takes rows without a label for as long as their numbers show that they are data, and gives how many it took. */
@@ -65,31 +43,28 @@ export interface Totals<Handle> {
 
 /** @param sample The first rows, which are added as the others are. */
 export function createTotals<Handle>(ctx: TableContext, width: number, sample: Row[]): Totals<Handle> {
-  const { fileCount = 1, options } = ctx;
   const columns = new ColumnSums(width);
-  const { sums, counts, held, hasWords, boundaries } = columns;
+  const { sums, held, hasWords, boundaries } = columns;
   const suspects: Suspect<Handle>[] = [];
   const totals: Suspect<Handle>[] = [];
-  /** The rows since an empty row or a total, while they are few enough to be a summary. */
-  let trailing: { after: 'gap' | 'subtotal' | 'total'; rows: { row: Row; suspect: Suspect<Handle> }[] } | undefined;
+  const closing = new ClosingRows<Suspect<Handle>>();
+  const uses = new LabelUses();
   const leads = createLeads<Suspect<Handle>>(width);
-  /** For each column, the last row that outweighs all above it. Only that one can be the sum of all the others. */
-  const peaks = new Map<number, Suspect<Handle>>();
-  /** The last row that is called Total and adds up, though perhaps only one row. */
-  let lastSum: Suspect<Handle> | undefined;
-  let latest: { row: Row; suspect: Suspect<Handle> } | undefined;
-  /** The last rows, while each is named as a statistic. One Max may be a person. */
-  let statistics: { name: string; suspect: Suspect<Handle> }[] = [];
-  /** The rows of the sample, by their first text. */
-  const byName = new Map<string, Suspect<Handle>[]>();
+  const peaks: Evidence<Handle>['peaks'] = new Map();
+  const byName: Evidence<Handle>['byName'] = new Map();
+  let lastSum: Evidence<Handle>['lastSum'];
+  let latest: Evidence<Handle>['latest'];
   /** The last column of text before the amounts, and the rows that are empty there. */
   const keyAt = Math.max(0, (sample[0]?.cells.findIndex((cell, at) => at > 0 && isFigure(cell)) ?? 0) - 1);
   const keyless: Suspect<Handle>[] = [];
   const maxKeyless = ctx.isRollup ? MAX_ROLLUP_TOTALS : MAX_KEYLESS;
   const rollupSums = { keyless: new Float64Array(width), keylessCount: 0 };
 
+  const isAfterTotal = (): boolean => closing.trailing?.rows.length === 0;
+
   /** A sum settles the suspects inside its group: those that it counts are data, and a certain one counts no total. */
-  function closeGroup({ since, isWithHeld, hits, count }: Match, isCertain: boolean): void {
+  function closeGroup({ since, isWithHeld, hits, count }: Match, shownBy?: Suspect<Handle>): void {
+    const isCertain = shownBy !== undefined;
     const start = boundaries[since]!;
     // Totals that add up to a further total are no data for that.
     if (
@@ -105,7 +80,7 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
     for (const suspect of suspects.splice(start.heldCount)) {
       const isLeftOut =
         !isWithHeld && (suspect.state !== 'adds up' || hits.some((at) => isAmount(suspect.amounts[at])));
-      if (isLeftOut) columns.totalCount = totals.push(Object.assign(suspect, { state: 'total' }));
+      if (isLeftOut) columns.totalCount = totals.push(Object.assign(suspect, { state: 'total', shownBy }));
       else columns.add(suspect.amounts);
     }
   }
@@ -116,9 +91,14 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
     // What stands before the label says which row it is.
     const from = suspect.amounts.some((amount, at) => at > labelAt && isAmount(amount)) ? labelAt + 1 : 0;
     const match = columns.bestMatch(suspect.amounts, { from, tolerance: isMean ? 5 * ROUNDING : ROUNDING, isMean });
-    const isMarked = suspect.isSetOff || columns.hasLoneGap(suspect.amounts) || trailing?.rows.length === 0;
+    const isMarked = suspect.isSetOff || columns.hasLoneGap(suspect.amounts) || isAfterTotal();
+    suspect.isWeak =
+      !formula && !isMarked && (!SUM_LABEL.test(label) || (!isPlainTotal(label) && (match?.odds ?? 0) < UNLIKELY));
     if (isMean) {
-      if (match && match.count > 1) return isMarked || formula || match.count > 2 ? 'total' : 'doubtful';
+      // Beside a name of its own, Average may be that row's rating.
+      const mayBeRating = suspect.isWeak && cells.slice(0, labelAt).some(Boolean);
+      if (match && match.count > 1)
+        return isMarked || formula || (match.count > 2 && !mayBeRating) ? 'total' : 'doubtful';
       return formula ? (suspect.amounts.some(isAmount) ? 'doubtful' : 'total') : 'labelled';
     }
     const { isBare, amounts } = suspect;
@@ -127,7 +107,7 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
     if (isBare && columns.rowCount > 1 && amounts.every(isZeroSum)) return 'total';
     const isGood = match && (match.hits.length > match.misses || match.odds >= UNLIKELY || (isBare && isMarked));
     const isCertain = formula === 'sum' || (isGood && (match.count > 1 || totals.length > 0 || isMarked));
-    if (match && isGood) closeGroup(match, isCertain === true);
+    if (match && isGood) closeGroup(match, isCertain ? suspect : undefined);
     if (isGood && isBare) lastSum = suspect;
     if (isCertain) return 'total';
     // A sum cannot be checked where a cell above it is withheld, as `<5`.
@@ -147,7 +127,8 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
       match.misses === 0 && (columns.rowCount + suspects.length === 1 || isKin || columns.hasLoneGap(suspect.amounts));
     if (match.count > 1 ? match.odds < 2 && !columns.hasLoneGap(suspect.amounts) : !mayRepeat) return undefined;
     suspect.odds = match.count > 1 ? match.odds * (isKin ? 10 : 1) : 1;
-    closeGroup(match, false);
+    suspect.isPartial = match.since > 0;
+    closeGroup(match);
     return 'adds up';
   }
 
@@ -172,22 +153,20 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
 
     const state = isLabelled ? judgeLabelled(row, suspect, row.cells.indexOf(label!)) : judgeUnlabelled(suspect);
     suspect.state = state ?? 'adds up';
+    if (label && isLabelled && !row.formula)
+      suspect.use = uses.add(label, suspect.position, state === 'doubtful' ? undefined : state === 'total');
     if (state === 'total') {
       columns.totalCount = totals.push(suspect);
       latest = undefined;
-      const isWhole = !label || trailing?.after === 'total' || (suspect.isBare && !SUBTOTAL.test(label));
-      trailing = { after: isWhole && boundaries.length === 1 ? 'total' : 'subtotal', rows: [] };
-      if (!MEAN_LABEL.test(label ?? '')) columns.markBoundary();
-      else if (isWhole) trailing.after = 'total';
+      const isMean = MEAN_LABEL.test(label ?? '');
+      const isWhole = !label || closing.trailing?.after === 'total' || (suspect.isBare && !SUBTOTAL.test(label));
+      closing.addTotal(suspect, isWhole && (isMean || boundaries.length === 1) ? 'total' : 'subtotal');
+      if (!isMean) columns.markBoundary();
       return;
     }
-    if (isSetOff && trailing?.after !== 'total') trailing = { after: 'gap', rows: [] };
-    if (trailing && trailing.rows.push({ row, suspect }) > SUMMARY_ROWS) trailing = undefined;
+    closing.add(row, suspect, isSetOff, columns.rowCount);
     latest = { row, suspect };
     if (name && columns.rowCount < sample.length) byName.set(name, [...(byName.get(name) ?? []), suspect]);
-    const isStatistic = name !== undefined && STATISTIC.test(name) && statistics.every((one) => one.name !== name);
-    if (!isStatistic || columns.rowCount < MIN_SUMMARISED_ROWS) statistics = [];
-    else statistics.push({ name, suspect });
     if (amounts[keyAt] === EMPTY && keyless.length < maxKeyless) keyless.push(suspect);
     else if (amounts[keyAt] === EMPTY) addKeyless(rollupSums, amounts);
     leads.add(amounts, suspect, Boolean(isLabelled));
@@ -203,84 +182,28 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
     }
   }
 
-  /** Whether rows together add up the others, as those of each year do below all countries. */
-  function addUpOthers(group: Suspect<Handle>[], unlikely: number): boolean {
-    // The years of any half of the rows add up to those of the other.
-    if (2 * group.length >= columns.rowCount + suspects.length) return false;
-    const own = { keyless: new Float64Array(width), keylessCount: 0 };
-    for (const { amounts } of group) addKeyless(own, amounts);
-    return isRollup([{ ...own, all: sums.map((sum, column) => sum + held[column]!) }], unlikely);
-  }
-
-  function finish(key: string): FoundTotals<Handle> {
-    // Among many files, some add up by chance. Once the caller knows of totals, each file is judged alone.
-    const unlikely = UNLIKELY * (options.totals ? 1 : Math.max(1, fileCount / FEW_FILES));
-    const others = sample.filter((row) => row !== latest?.row);
-    const isMarked = (one: Suspect<Handle>): boolean =>
-      one.isSetOff || columns.hasLoneGap(one.amounts) || (one === latest?.suspect && standsOut(latest.row, others));
-    const unlabelled = suspects.filter(({ state }) => state === 'adds up');
-    const odds = unlabelled.reduce((all, one) => all * one.odds * (isMarked(one) ? UNLIKELY : 1), 1);
-    // Totals reach to the end of their table, so each row after the last makes chance the likelier cause.
-    const rowsAfter = Math.min(columns.rowCount - (unlabelled.at(-1)?.position ?? 0), SUMMARY_ROWS);
-    const bare = suspects.filter(({ isBare, state }) => isBare && state !== 'adds up');
-    const certain = new Set([...totals, ...(addUpOthers(bare, UNLIKELY) ? bare : [])]);
-    const allSums = sums.map((sum, column) => sum + held[column]!);
-    const rollup = keyless.filter((one) => !certain.has(one));
-    for (const { amounts } of rollup) addKeyless(rollupSums, amounts);
-    const candidates = Array.from(peaks, ([column, { amounts, state }]) => ({
-      column,
-      amount: amounts[column]!,
-      isLabelled: state === 'labelled',
-    }));
-    const own = { ...rollupSums, key, all: allSums, counts, peaks: candidates };
-    const isWhole = ctx.isRollup === true || isRollup([own]);
-    const isFull = keyless.length === maxKeyless;
-    if (ctx.isRollup && isFull) throw tooManyTotals(maxKeyless);
-    if (!isWhole || isFull) ctx.fileSums?.push(own);
-    const doubtful = new Set(isWhole ? rollup : odds > unlikely * 10 ** rowsAfter ? unlabelled : []);
-    if (lastSum?.position === columns.rowCount) certain.add(lastSum);
-    for (const one of suspects) {
-      if (
-        one.state === 'doubtful' ||
-        (one.state === 'labelled' && (totals.length > 0 || one.isSetOff || columns.hasLoneGap(one.amounts)))
-      )
-        doubtful.add(one);
-    }
-    // Sorting puts a total, or World among countries, anywhere.
-    for (const [column, amount] of [...grandTotalsOf([own], unlikely), ...(ctx.grandTotals ?? [])]) {
-      const one = peaks.get(column);
-      if (one?.amounts[column] === amount) doubtful.add(one);
-    }
-    for (const { row, suspect } of trailing?.rows ?? []) {
-      const isStatistic = row.cells.some((cell) => STATISTIC.test(cell) || MEAN_LABEL.test(cell));
-      if (trailing!.after === 'total') (isStatistic ? certain : doubtful).add(suspect);
-      else if (isStatistic && suspect.position > 1) doubtful.add(suspect);
-    }
-    if (addUpOthers(bare, 1)) for (const one of bare) doubtful.add(one);
-    // Of two names, such as debit and credit, neither is the total.
-    for (const group of byName.size > 2 ? byName.values() : [])
-      if (addUpOthers(group, UNLIKELY * byName.size)) for (const one of group) doubtful.add(one);
-    if (statistics.length > 1 || statistics.some(({ name }) => !/^(max|min|count)$/i.test(name)))
-      for (const { suspect } of statistics) doubtful.add(suspect);
-    if (latest) {
-      const { amounts, isBare } = latest.suspect;
-      if (isBare && mayBeStaleTotal(latest.row, amounts, columns, sample)) doubtful.add(latest.suspect);
-      const before = allSums.map((sum, column) => sum - (isAmount(amounts[column]) ? amounts[column]! : 0));
-      const count = columns.rowCount + suspects.length - 1;
-      if (isTrailer(latest.row, amounts, { count, sums: before, sample: others })) doubtful.add(latest.suspect);
-    }
-    const above = leads.finish(unlikely);
-    for (const one of above.rows) (above.isCertain && one.isBare ? certain : doubtful).add(one);
-    const handles = (some: Set<Suspect<Handle>>): Handle[] => [...some].map(({ handle }) => handle);
-    return { totals: handles(certain), doubtful: handles(doubtful.difference(certain)) };
-  }
-
   return {
     add,
-    finish,
-    isAfterTotal: () => trailing?.rows.length === 0,
+    finish: (key) =>
+      verdictOn(ctx, key, {
+        sample,
+        columns,
+        suspects,
+        totals,
+        closing,
+        uses,
+        leads,
+        peaks,
+        byName,
+        keyless,
+        maxKeyless,
+        rollupSums,
+        lastSum,
+        latest,
+      }),
+    isAfterTotal,
     addData(rows, count) {
-      if (trailing || suspects.at(-1)?.position === columns.rowCount) return 0;
+      if (closing.trailing || suspects.at(-1)?.position === columns.rowCount) return 0;
       let keyed = keyless.length < maxKeyless ? 0 : count;
       while (keyed < count && rows[keyed * width + keyAt] !== EMPTY) keyed++;
       const taken = leads.addMembers(rows, columns.countData(rows, keyed));
@@ -289,7 +212,7 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
         if (rows[first + keyAt] === EMPTY) addKeyless(rollupSums, rows, first);
       if (taken === 0) return 0;
       latest = undefined;
-      statistics = [];
+      closing.addData();
       return taken;
     },
   };

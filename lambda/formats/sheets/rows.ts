@@ -3,13 +3,11 @@ import { createSemaphore } from '../../core/concurrency.ts';
 import type { Reading } from '../../core/doubt.ts';
 import { quote } from '../../core/errors.ts';
 import { MB } from '../../core/limits.ts';
-import { either } from '../csv/findings.ts';
-import type { FileSums } from '../csv/rollup.ts';
 import { type GridCopy, reconcileHeaders } from '../csv/siblings.ts';
-import { summaryAmong } from '../csv/summaries.ts';
 import type { TableContext } from '../rows/context.ts';
 import type { TableOptions } from '../rows/options.ts';
 import type { Copy, Input, TableReader } from '../rows/reader.ts';
+import { copyAll } from './all-sheets.ts';
 import { referenceTo } from './ranges.ts';
 import { copySelection, type SheetCopy } from './sheet-grid.ts';
 import { type Sheet, select, type Workbook } from './workbook.ts';
@@ -116,37 +114,6 @@ async function copyDefault(
     return copy;
   }
   return undefined;
-}
-
-/** Every visible sheet. One that adds up the others is a doubt, as such a row is. */
-async function copyAll(ctx: TableContext, input: Input, { sheets }: Workbook): Promise<(SheetCopy | undefined)[]> {
-  const { key } = input;
-  const all: { name: string; copy: SheetCopy | undefined; fileSums: FileSums[] }[] = [];
-  for (const sheet of sheets) {
-    const { name } = sheet;
-    const fileSums: FileSums[] = [];
-    if (sheet.isHidden) ctx.notes.add(`The hidden sheet ${quote(name)} was left out.`, key);
-    else
-      all.push({
-        name,
-        fileSums,
-        copy: await copySelection({ ...ctx, fileSums }, input, { sheet }, { name: '_sheet', value: name }),
-      });
-  }
-  const sums = all.flatMap(({ fileSums }) => fileSums);
-  // Two months may well have the same numbers.
-  const [found] = sums.length > 2 ? summaryAmong(sums) : [];
-  const summary = all.find(({ fileSums }) => found && fileSums.includes(found));
-  const { totals } = ctx.options;
-  if (summary && totals !== 'keep') {
-    const message = `The sheet ${quote(summary.name)} adds up to the same as the others`;
-    if (totals) ctx.notes.add(`${message}, and was left out.`, key);
-    else
-      ctx.doubts.push({ kind: 'totals', key, message: `${message}.`, readings: either('totals', 'Its rows are data') });
-  }
-  const kept = all.filter((one) => one !== summary || totals !== 'skip');
-  ctx.fileSums?.push(...kept.flatMap(({ fileSums }) => fileSums));
-  return kept.map(({ copy }) => copy);
 }
 
 async function copyChosen(

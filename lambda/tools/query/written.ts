@@ -62,7 +62,9 @@ export async function writtenRows(
     const otherwise = kind.includes('json') ? `to_json(${value})::VARCHAR` : `${value}::VARCHAR`;
     const typed = `${identifier(CARRIED)}[${at}]`;
     const text = `${identifier(CARRIED)}[${at + 1}]`;
-    return `if(${value}::VARCHAR IS NOT DISTINCT FROM ${typed}, ${text}, ${otherwise}) AS ${value}`;
+    // Without the rows that showed its dot to be for thousands, 1.250 would be read back as a fraction.
+    const readsAlike = `coalesce(TRY_CAST(${text} AS DOUBLE) = TRY_CAST(${typed} AS DOUBLE), true)`;
+    return `if(${value}::VARCHAR IS NOT DISTINCT FROM ${typed} AND ${readsAlike}, ${text}, ${otherwise}) AS ${value}`;
   });
   root.select_list!.push({ class: 'COLUMN_REF', type: 'COLUMN_REF', column_names: [CARRIED] });
   const sql = `(SELECT ${values.join()} FROM (${await withExactMedians(session, await treeToSql(session, tree!))}))`;

@@ -110,12 +110,12 @@ export function findSecretHeader(start: string): SecretHeader | undefined {
 }
 
 /** The columns that a cell may be in. A record that is cut at its front, or has a stray delimiter, is shifted. */
-function namesOf(at: number, cells: LocatedCell[], written: string, { names }: Header): string[] {
+function namesOf(cells: LocatedCell[], written: string, { names }: Header): (at: number) => string[] {
   const isCut = written.startsWith('…');
-  if (cells.length === names.length && !isCut) return [names[at]!];
-  if (isCut || /"|<\/t[dh]>/.test(written)) return names;
+  if (cells.length === names.length && !isCut) return (at) => [names[at]!];
+  if (isCut || /"|<\/t[dh]>/.test(written)) return () => names;
   const extra = Math.max(0, cells.length - names.length);
-  return names.slice(Math.max(0, at - extra), at + 1);
+  return (at) => names.slice(Math.max(0, at - extra), at + 1);
 }
 
 function secretCells(text: string, header: Header): SecretSpan[] {
@@ -124,14 +124,13 @@ function secretCells(text: string, header: Header): SecretSpan[] {
   for (const cells of header.rowsOf(text)) {
     if (cells.length === 0 || cells[0]!.start < from) continue;
     const written = text.slice(cells[0]!.start, cells.at(-1)!.end);
+    const namesAt = namesOf(cells, written, header);
     const label = labelOf(
       header.names,
       cells.map(({ value }) => value.trim()),
     );
     for (const [at, { value, start, end }] of cells.entries()) {
-      const names = namesOf(at, cells, written, header).map((column) =>
-        nameOfCell(column, label ?? cells[at - 1]?.value),
-      );
+      const names = namesAt(at).map((column) => nameOfCell(column, label ?? cells[at - 1]?.value));
       const name = names.find((each) => isSecret(each, value));
       if (name === undefined) continue;
       const padded = text.slice(start, end);

@@ -14,7 +14,7 @@ const mappingOf = (name: string, flags: string): RegExp =>
   );
 const SECRETS = mappingOf(SECRETS_NAME, 'dgim');
 const DATA = mappingOf(String.raw`\b(?:data|stringData)`, 'dgm');
-const IN_BRACES = /([\w.-]+)\\?": ?\\?"((?:[^"\\\n]|\\[^"]|\\"(?![,}]|$))*)/dg;
+const IN_BRACES = /(?<=")([\w.-]+)\\?": ?\\?"((?:[^"\\\n]|\\[^"]|\\"(?![,}]|$))*)/dg;
 /** A value on the key's line, or the lines of a block. */
 const ON_LINES = /^( +)([\w.-]+): +(?:[|>].*\r?\n((?:\1 .*\r?(?:\n|$))+)|["']?(\S.*?)["']?\r?$)/dgm;
 

@@ -112,7 +112,7 @@ export const isLabelColumn = (name: string): boolean =>
 /** What a record of one setting calls its value, if that is a secret: by a name, or as Terraform and Parameter Store do. */
 export function labelOf(names: readonly string[], cells: readonly unknown[]): string | undefined {
   const label = cells.find(
-    (cell, at) => typeof cell === 'string' && isSecretName(cell) && isLabelColumn(names[at] ?? ''),
+    (cell, at) => typeof cell === 'string' && isLabelColumn(names[at] ?? '') && isSecretName(cell),
   );
   const isMarked = cells.some((cell, at) => cell === 'SecureString' || (cell === true && names[at] === 'sensitive'));
   return (label as string | undefined) ?? (isMarked ? 'secret' : undefined);

@@ -1,0 +1,50 @@
+// Average is also a rating, and All a kind of ticket. Among many such rows some add up by chance, so a label is judged by
+// all the rows that have it.
+import { isPlainTotal } from './total-signs.ts';
+
+const MAX_LABELS = 10_000;
+/** A summary may go on with this many rows that do not add up. */
+const CLOSING_ROWS = 2;
+
+export interface LabelUse {
+  label: string;
+  /** How many of its rows add up, and how many do not. */
+  fits: number;
+  misses: number;
+  /** The arithmetic leaves one of its rows open. */
+  mayFit?: boolean;
+  /** How many rows that are no totals reach to its last row, and to the first two of its rows that follow each other. */
+  last: number;
+  firstPair: number;
+}
+
+export const mostlyMisses = ({ fits, misses }: LabelUse): boolean => misses > Math.max(1, fits);
+
+export class LabelUses {
+  private readonly uses = new Map<string, LabelUse>();
+  private misses = 0;
+
+  /**
+   * @param rowCount Of the rows above that have no label.
+   * @param fits Absent where the arithmetic leaves it open.
+   */
+  add(label: string, rowCount: number, fits: boolean | undefined): LabelUse {
+    const use = this.uses.get(label) ?? { label, fits: 0, misses: 0, last: -1, firstPair: Infinity };
+    if (this.uses.size < MAX_LABELS) this.uses.set(label, use);
+    if (use.last === rowCount + this.misses) use.firstPair = Math.min(use.firstPair, use.last);
+    if (fits === undefined) use.mayFit = true;
+    else if (fits) use.fits++;
+    else {
+      use.misses++;
+      this.misses++;
+    }
+    use.last = rowCount + this.misses;
+    return use;
+  }
+
+  /** The totals of groups reach to the end of their table, and each has rows above it. */
+  isCategory(use: LabelUse, rowCount: number): boolean {
+    const isAmidData = Math.min(use.last, use.firstPair) + CLOSING_ROWS < rowCount + this.misses;
+    return isAmidData && mostlyMisses(use) && !isPlainTotal(use.label);
+  }
+}
