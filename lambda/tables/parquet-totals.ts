@@ -1,10 +1,12 @@
 // A summary that pandas or SQL saved as Parquet has its totals among its rows, as it would in a CSV file. A small file
 // is searched for them at once, and any other when a statement has met their sign (query/parquet-signs.ts).
 import { LABEL_WORDS } from '../formats/csv/total-signs.ts';
+import { RecordOpening } from '../formats/json/record-opening.ts';
 import { MAX_WIDTH, RecordTotals } from '../formats/json/record-totals.ts';
 import { fetchChunks, storedColumnsIn } from '../formats/parquet/chunks.ts';
 import { isParquet, type ParquetPart } from '../formats/parquet/footer.ts';
 import type { TableContext } from '../formats/rows/context.ts';
+import type { Opening } from '../formats/rows/opening.ts';
 import { AMOUNT_TYPE, groupBy, type Part, scanOf } from '../formats/rows/part.ts';
 import { asRefusal, EngineError } from '../sql/pool.ts';
 import { literal } from '../sql/sql.ts';
@@ -25,17 +27,27 @@ async function rowsIfReadable<Values extends unknown[]>(
   return rows instanceof EngineError ? undefined : rows;
 }
 
-/** The numbers of the rows to leave out, from 0. Nothing if a cell cannot be read. */
-async function totalsAmong(ctx: TableContext, part: ParquetPart, cells: string[]): Promise<number[] | undefined> {
+interface Findings {
+  /** Of the rows to leave out, from 0. */
+  numbers: number[];
+  opening?: Opening;
+}
+
+/** Nothing if a cell cannot be read. */
+async function totalsAmong(ctx: TableContext, part: ParquetPart, cells: string[]): Promise<Findings | undefined> {
   const totals = new RecordTotals(ctx);
+  const opening = new RecordOpening(ctx);
   for (let first = 0; first < part.rowCount; first += PAGE_ROWS) {
     const page = `file_row_number >= ${first} AND file_row_number < ${first + PAGE_ROWS}`;
     const sql = `SELECT to_json([${cells.join()}])::VARCHAR FROM ${scanOf([part])} WHERE ${page}`;
     const rows = await rowsIfReadable<[string]>(ctx, sql);
     if (!rows) return undefined;
-    for (const [list] of rows) totals.addList(list);
+    for (const [list] of rows) {
+      totals.addList(list);
+      opening.add(Buffer.from(list), 0, Buffer.byteLength(list));
+    }
   }
-  return totals.finish(part.key).map(({ line }) => line - 1);
+  return { numbers: totals.finish(part.key).map(({ line }) => line - 1), opening: opening.finish() };
 }
 
 async function readableOf(ctx: TableContext, part: ParquetPart, cells: string[]): Promise<string[]> {
@@ -51,10 +63,10 @@ async function withoutOwnTotals(ctx: TableContext, part: ParquetPart): Promise<P
   if (!plain.some(({ type }) => AMOUNT_TYPE.test(type ?? 'DOUBLE'))) return part;
   const cells = plain.map(({ sql }) => `left((${sql})::VARCHAR, ${CELL_LENGTH})`);
   await fetchChunks(ctx.session, ctx.context, [{ part, columns: storedColumnsIn(cells.join()), hasFilters: false }]);
-  const numbers =
-    (await totalsAmong(ctx, part, cells)) ?? (await totalsAmong(ctx, part, await readableOf(ctx, part, cells))) ?? [];
+  const { numbers, opening }: Findings = (await totalsAmong(ctx, part, cells)) ??
+    (await totalsAmong(ctx, part, await readableOf(ctx, part, cells))) ?? { numbers: [] };
   const where = (): string => `file_row_number NOT IN (SELECT unnest([${numbers.join()}]))`;
-  return numbers.length > 0 ? { ...part, layout: { ...layout, id: `${layout.id} ${key}`, where } } : part;
+  return { ...part, opening, ...(numbers.length > 0 && { layout: { ...layout, id: `${layout.id} ${key}`, where } }) };
 }
 
 /** Of files that are alike, those with a word of a total's label, in one scan. */

@@ -4,10 +4,10 @@ import { areAlike } from '../formats/rows/columns.ts';
 import { isWanted, type TableContext } from '../formats/rows/context.ts';
 import { counted } from '../formats/rows/notes.ts';
 import type { TableDoubt } from '../formats/rows/options.ts';
-import { groupBy } from '../formats/rows/part.ts';
+import { groupBy, type Part } from '../formats/rows/part.ts';
 import { fold } from '../sql/sql.ts';
 import { isKept, keeping } from './sources/exclusions.ts';
-import { namesIn, type Table } from './table.ts';
+import { columnIn, namesIn, type Table } from './table.ts';
 
 const NAMED_COLUMNS = 3;
 /** A choice is offered for this many kinds of file, and may list this many keys. */
@@ -115,12 +115,30 @@ function renameDoubts(ctx: TableContext, own: FileKind, other: FileKind, havePla
   });
 }
 
+/** Files whose rows of units differ, such as kg and lb. */
+function unitDoubts(ctx: TableContext, { columns, parts }: Table): TableDoubt[] {
+  const stating = parts.filter(({ layout }) => layout.columns.some(({ unit }) => unit));
+  return (stating.length > 1 ? columns.filter((name) => isWanted(ctx, name)) : []).flatMap((column): TableDoubt[] => {
+    const unitOf = (part: Part): string => columnIn(part, column)?.unit ?? '';
+    const groups = groupBy(stating.filter(unitOf), (part) => fold(unitOf(part)).replace(/^[[(]|[)\]]$/g, ''));
+    const keys = [...new Set(groups.flat().map(({ key }) => key))];
+    if (groups.length < 2 || keys.length < 2 || keys.every((key) => isKept(ctx.options, key))) return [];
+    const only = groups.slice(0, MAX_KINDS).map((own) => ({
+      meaning: `Only the objects with ${quote(unitOf(own[0]!))}`,
+      arguments: { exclude: keys.filter((key) => own.every((part) => part.key !== key)) },
+    }));
+    const message = `The objects give ${quote(column)} different units: ${listed(groups.map(([first]) => unitOf(first!)))}.`;
+    return [{ kind: 'files', column, message, readings: [allKinds(keys), only[0]!, ...only.slice(1)] }];
+  });
+}
+
 /**
  * Notes the columns that some objects lack, and raises a doubt if they may not be one table.
  *
  * @param isListed A log or manifest says that they are.
  */
 export function compareFiles(ctx: TableContext, table: Table, isListed: boolean): void {
+  if (!isListed) ctx.doubts.push(...unitDoubts(ctx, table));
   const same = sameColumns(table);
   if (same.length < 2) return;
   const stored = same.map(({ columns }) => columns).reduce((all, own) => all.union(own));

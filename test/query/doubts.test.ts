@@ -147,6 +147,17 @@ describe('a file with other columns', () => {
     await fails('Ambiguous', { prefix, sql: 'SELECT sum(n) FROM data' });
   });
 
+  test('may have other units', async () => {
+    const prefix = await folder({
+      '1.csv': 'k,n,w\n,kg,m\nx,12,3\ny,15,4\n',
+      '2.csv': 'k,n,w\n,lb,m\nx,22,6\ny,35,7\n',
+    });
+    const { choices } = await fails('Ambiguous', { prefix, sql: 'SELECT sum(n) FROM data' });
+    expect(choices.map(({ rows }) => rows)).toEqual([[[84]], [[27]], [[57]]]);
+    await answersTo({ prefix, sql: 'SELECT sum(n) FROM data' });
+    expect((await query({ prefix, sql: 'SELECT sum(w) FROM data' })).rows).toEqual([[20]]);
+  });
+
   test('is part of the table if it only adds columns', async () => {
     const prefix = await folder({ ...orders, '3.csv': 'amount,id,note\n7,3,late\n' });
     expect((await query({ prefix, sql: 'SELECT count(*) FROM data' })).rows).toEqual([[3]]);

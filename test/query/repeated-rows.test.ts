@@ -3,13 +3,14 @@ import { randomUUID } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
 import { sheetRows, xlsxFile } from '../../cli/samples/files/office.ts';
 import { openOutcomes } from './delimited-outcomes.ts';
+import { parquet } from './lake.ts';
 
 const { data, outcome, outcomeOf } = await openOutcomes();
 const BOTH = 'SELECT count(*), sum(n) FROM data';
 
 async function outcomeOfFiles(files, sql = BOTH) {
   const prefix = `${randomUUID()}/`;
-  for (const [name, content] of Object.entries(files)) await data.put(prefix + name, content);
+  for (const [name, content] of Object.entries(files)) await data.put(prefix + name, await content);
   return outcomeOf({ prefix, sql });
 }
 
@@ -25,6 +26,7 @@ describe.each([
   ['csv', csv],
   ['quoted.csv', (rows) => csv(rows, '"')],
   ['json', (rows) => JSON.stringify(rows, null, 2)],
+  ['parquet', (rows) => parquet(`FROM (VALUES ${rows.map(({ id, n }) => `('${id}', ${n})`).join()}) t(id, n)`)],
   ['jsonl', (rows) => rows.map((row) => JSON.stringify(row)).join('\n')],
 ])('exports as %s', (ending, write) => {
   const of = (first, second, sql) =>

@@ -33,6 +33,11 @@ test.each([
   ['a firm', 'k,n\nShell,120\nBP,330\nEni,90\nTotal,140\n', '4|680'],
   ['above the header', 'Total,140\nk,n\na,13\nb,29\nc,41\nd,57\n', '4|140'],
   ['statistics', 'k,n\na,13\nb,29\nc,41\nd,57\nMin,13\nMax,57\n', ['6|210', '4|140']],
+  [
+    'a quarter',
+    'k,n\nJan,1050.25\nFeb,2213.4\nMar,3107.15\nQ1,6370.8\nApr,1200\nMay,4000\nJun,812\n',
+    ['7|18753.6', '6|12382.8'],
+  ],
   ['a person', 'k,n\nAnn,13\nBob,29\nCy,41\nMax,57\n', '4|140'],
   [
     'one for each year',

@@ -43,7 +43,7 @@ interface GridFile {
 export function createGridFile(
   ctx: TableContext,
   source: GridSource,
-  { heading, names, block, width }: Outline,
+  { heading, names, headerRows, block, width }: Outline,
 ): GridFile {
   const { key, label, delimiter, constant } = source;
   const file = ctx.session.createFile(label);
@@ -76,7 +76,8 @@ export function createGridFile(
     const scan = spool.scanner(source.nulls());
     const columns: StoredColumn[] = isUsed.flatMap((used, index) => {
       const name = own[index]?.trim() || `column${index + 1}`;
-      return used || own[index] ? { name, sql: `c${index}`, declared: source.declared(index) } : [];
+      const unit = headerRows[1]?.cells[index];
+      return used || own[index] ? { name, unit, sql: `c${index}`, declared: source.declared(index) } : [];
     });
     if (constant) columns.push({ name: constant.name, sql: literal(constant.value), type: 'VARCHAR' });
     const layout = { id: JSON.stringify([scan([]), columns]), columns, scan, ...(delimiter && { delimiter }) };

@@ -80,8 +80,8 @@ export function rarity(value: number): number {
 export function oddsOf(value: number, count: number): number {
   let odds = count > 1 ? Math.max(rarity(value), count + 1) : 1;
   for (let factor = 2; factor <= Math.min(count, 20); factor++) odds *= factor;
-  // Of evenly spaced numbers, an early one is the sum of those before it, however many digits they have.
-  return count <= 3 ? Math.min(odds, UNLIKELY ** 2 * count) : odds;
+  // Of evenly spaced numbers, the third is the sum of the first two, however many digits they have.
+  return count <= 2 ? Math.min(odds, UNLIKELY ** 2 * count) : odds;
 }
 
 export const isAmount = (amount = 0): boolean => amount !== 0 && Number.isFinite(amount);

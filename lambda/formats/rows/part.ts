@@ -18,6 +18,8 @@ export function scaleOf(type: string): number | undefined {
 
 /** A column as one kind of file stores it. */
 export interface StoredColumn {
+  /** What a row of units below the header says of it. */
+  unit?: string | undefined;
   name: string;
   /** Its value, over the layout's scan. */
   sql: string;
