@@ -78,6 +78,11 @@ describe('a category that is called as a total is', () => {
     expect(await outcome(text, BOTH)).toEqual(expected);
   });
 
+  test('the mean of each group where it leaves a cell empty', async () => {
+    const group = (at) => `a,x,${10 * at}\nb,y,${10 * at + 2}\nc,x,${10 * at + 7}\nAverage,,${10 * at + 3}\n`;
+    expect(await outcome(`k,kind,n\n${[1, 2, 3, 4, 5, 6].map(group).join('')}`, BOTH)).toBe('18|684');
+  });
+
   test('no category where it ends each group', async () => {
     const group = (at) =>
       `g${at},a,${10 * at}\ng${at},b,${10 * at + 2}\ng${at},c,${10 * at + 7}\ng${at},Average,${10 * at + 3}\n`;

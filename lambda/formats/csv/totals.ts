@@ -161,7 +161,7 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
       const isMean = MEAN_LABEL.test(label ?? '');
       const isWhole = !label || closing.trailing?.after === 'total' || (suspect.isBare && !SUBTOTAL.test(label));
       closing.addTotal(suspect, isWhole && (isMean || boundaries.length === 1) ? 'total' : 'subtotal');
-      if (!isMean) columns.markBoundary();
+      if (!isMean || !suspect.isWeak) columns.markBoundary();
       return;
     }
     closing.add(row, suspect, isSetOff, columns.rowCount);
