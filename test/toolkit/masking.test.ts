@@ -100,6 +100,7 @@ describe('a secret', () => {
     '{"api_keys": {"openai": "§", "owner": "ann"}}',
     '{"apiVersion":"v1","data":{"dsn":"§"},"kind":"Secret"}',
     'items:\n- apiVersion: v1\n  data:\n    dsn: §\n  kind: Secret\n- apiVersion: v1\n  data:\n    region: eu\n  kind: ConfigMap\n',
+    'kind: Secret\nmetadata:\n  ownerReferences:\n  - kind: SealedSecret\ndata:\n  dsn: §\n',
     'kind: Secret\nmetadata:\n  name: a\nstringData:\n  dsn: "§"\n',
     'data:\n  admin: §\nkind: Secret\n---\nkind: ConfigMap\ndata:\n  region: eu\n',
     "INSERT INTO users (id, password, note) VALUES (1, NULL, 'a, b'), (2, '§', now());\nSELECT 1, 'x';",
@@ -240,7 +241,8 @@ describe('through the tools', async () => {
         [1, S],
       ],
     }),
-    'events.csv': 'method,failed_password,value\npassword,12,5\nsso,1,7\n',
+    'events.csv': 'method,failed_password,user,value\npassword,12,ann,5\nsso,1,bob,7\n',
+    'items.csv': `env,item,value\nprod,db_password,${S}\n`,
     'page.html': `<table><tr><th>id</th><th>password</th></tr>\n${'<tr>\n<td>1</td>\n<td>swordfish</td>\n</tr>\n'.repeat(3000)}<tr>\n<td>2</td>\n<td>${S}</td>\n</tr></table>`,
     'broken.json': `{"a":1 "password":"${S}"}`,
   });
@@ -312,6 +314,7 @@ describe('through the tools', async () => {
       { key: 'store.jsonl', sql: "select Value from data where Name like '%password%'" },
       '[masked:',
     ],
+    ['s3_query_objects', { key: 'items.csv', sql: "select value from data where item = 'db_password'" }, '[masked:'],
     ['s3_query_objects', { key: 'fields.xml' }, '"text":"ann"'],
     [
       's3_query_objects',

@@ -191,8 +191,10 @@ export function traceColumns(
 
   // In a table of settings, `WHERE name = 'password'` chooses a secret value.
   const chosen = strongest(nodes.map(({ literal }) => literal?.text?.replaceAll('%', '') ?? '').filter(isSecretName));
-  const isSettings = tableColumns.length === 2 || tableColumns.some(isLabelColumn);
-  for (const name of isSettings ? tableColumns.filter(isValueColumn) : []) derive(name, chosen);
+  const named = new Set(nodes.map(({ column_names }) => column_names?.at(-1)?.toLowerCase()));
+  const hasLabel = (at: number): boolean =>
+    tableColumns.some(isLabelColumn) || named.has(tableColumns[at - 1]?.toLowerCase() ?? '');
+  for (const [at, name] of tableColumns.entries()) if (isValueColumn(name) && hasLabel(at)) derive(name, chosen);
 
   const progress = (): string => JSON.stringify([[...derived], unnamed, anywhere]);
   for (let before = ''; before !== progress(); ) {

@@ -1,10 +1,11 @@
 // Mappings in YAML and JSON whose values are secrets whatever their keys: `secrets`, and the data of a Kubernetes Secret.
 import { isAddress, isSecret, SECRETS_NAME } from './names.ts';
-import type { SecretSpan } from './spans.ts';
+import { type SecretSpan, shift } from './spans.ts';
 
 /** How far from its data a Secret has its kind. */
 const MAX_DISTANCE = 2000;
 const IS_KIND = /kind\\?"?: ?\\?"?Secret\b/;
+const DOCUMENT = /(?:^(?!---).*(?:\r?\n|$))+/gm;
 
 /** Its name, and its entries: in braces, or on lines that are indented further. */
 const mappingOf = (name: string, flags: string): RegExp =>
@@ -31,22 +32,25 @@ function entriesOf({
   });
 }
 
-/** Programs sort `kind` just after `data`, and people write it first. */
-function isOfSecret(text: string, { 0: mapping, index }: RegExpExecArray): boolean {
-  const kindIn = (part: string): string[] => part.match(/(?<![\w.])kind\\?"?: ?\\?"?\w+/g) ?? [];
+/** In JSON or a list of manifests. Programs sort `kind` just after `data`, and people write it first. */
+function isNearKind(text: string, { 0: mapping, index }: RegExpExecArray): boolean {
+  const kindsIn = (part: string): string[] => part.match(/(?<![\w.])kind\\?"?: ?\\?"?\w+/g) ?? [];
   const end = index + mapping.length;
-  const [next] = kindIn(text.slice(end, end + MAX_DISTANCE).split(/^---|apiVersion/m, 1)[0]!);
-  const own = text
-    .slice(Math.max(0, index - MAX_DISTANCE), index)
-    .split(/^---/m)
-    .at(-1)!;
-  return IS_KIND.test(next ?? kindIn(own).at(-1) ?? '');
+  const [next] = kindsIn(text.slice(end, end + MAX_DISTANCE).split('apiVersion', 1)[0]!);
+  return IS_KIND.test(next ?? kindsIn(text.slice(Math.max(0, index - MAX_DISTANCE), index)).at(-1) ?? '');
+}
+
+function kubernetesData(text: string): SecretSpan[] {
+  return Array.from(text.matchAll(DOCUMENT)).flatMap(({ 0: document, index }) => {
+    const mappings = IS_KIND.test(document) ? [...document.matchAll(DATA)] : [];
+    const isOneSecret = /^kind: Secret\s*$/m.test(document);
+    return shift(mappings.filter((one) => isOneSecret || isNearKind(document, one)).flatMap(entriesOf), -index);
+  });
 }
 
 export function secretsInMappings(text: string): SecretSpan[] {
-  const data = IS_KIND.test(text) ? [...text.matchAll(DATA)].filter((mapping) => isOfSecret(text, mapping)) : [];
   const named = [...text.matchAll(SECRETS)].flatMap((mapping) =>
     entriesOf(mapping).filter(({ key, value }) => !isAddress(key) && isSecret(mapping[1]!, value)),
   );
-  return [...data.flatMap(entriesOf), ...named];
+  return [...(IS_KIND.test(text) ? kubernetesData(text) : []), ...named];
 }
