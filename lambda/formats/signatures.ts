@@ -81,6 +81,7 @@ export function notebook({ head }: FileStart): boolean {
   return /"(nbformat|kernelspec)"\s*:|"cell_type"\s*:\s*"(code|markdown|raw)"/.test(head.toString('latin1'));
 }
 
+export const COMPRESSED_NAME = /\.(gz|gzip|zst|zstd|br|bz2|xz)$/i;
 export const JSON_NAME = /\.(json|jsonl|ndjson)$/i;
 export const DELIMITED_NAME = /\.(csv|tsv|psv|tab)$/i;
 const SAMPLED_LINES = 100;

@@ -2,6 +2,7 @@ import type { Transform } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
 import { createBrotliDecompress, createGunzip, createZstdDecompress, gunzipSync, type Zlib } from 'node:zlib';
 import { KB, MB } from '../../core/limits.ts';
+import { COMPRESSED_NAME } from '../signatures.ts';
 import { ByteReader } from './byte-reader.ts';
 import { asDamage } from './failures.ts';
 import { resumeDecoding } from './resumable.ts';
@@ -20,7 +21,6 @@ const TINY = { stored: 32 * KB, unpacked: MB };
 const ENGINES = { gzip: createGunzip, zstd: createZstdDecompress, brotli: createBrotliDecompress };
 /** The only method that gzip has. */
 const DEFLATE = 8;
-export const COMPRESSED_NAME = /\.(gz|gzip|zst|zstd|br|bz2|xz)$/i;
 
 /** The compression that the first bytes announce. Brotli has no signature. */
 export function compressionOf(head: Buffer): Compression | undefined {

@@ -1,7 +1,7 @@
 import { formatSize } from '../../core/limits.ts';
 import { checkScanRoom, type ScanBudget } from '../../core/scan-budget.ts';
 import { LESS_INPUT_HINT } from '../../sql/session.ts';
-import { COMPRESSED_NAME } from '../bytes/compression.ts';
+import { COMPRESSED_NAME } from '../signatures.ts';
 import { formatByExtension } from '../list.ts';
 
 export const PARALLEL_REQUESTS = 16;

@@ -3,7 +3,7 @@ import { mapAll } from '../../../core/concurrency.ts';
 import { ignoring } from '../../../core/errors.ts';
 import { MB } from '../../../core/limits.ts';
 import type { RunningTool } from '../../../core/tool.ts';
-import { COMPRESSED_NAME } from '../../../formats/bytes/compression.ts';
+import { COMPRESSED_NAME } from '../../../formats/signatures.ts';
 import { findSecretHeader, type SecretHeader } from './cells.ts';
 import { distantHeader } from './distant-secrets.ts';
 import { READS_AT_ONCE, textReader, textUpTo } from './surroundings.ts';
