@@ -189,11 +189,12 @@ async function partsOf(copies: DelimitedCopy[], ctx: TableContext): Promise<Part
   const sizeOf = ({ size = 0, lineCount = 0 }: DelimitedCopy): number =>
     CELL_SIZE * lineCount + size / layout.columns.length;
   const size = copies.reduce((sum, copy) => sum + sizeOf(copy) * wanted.length, 0);
-  const table = await parseOnce(ctx, parts, size, [...wanted.map(({ sql }) => sql), 'file_index::INTEGER AS slot']);
+  const slot = parts.length > 1 ? ['file_index::INTEGER AS slot'] : [];
+  const table = await parseOnce(ctx, parts, size, [...wanted.map(({ sql }) => sql), ...slot]);
   if (!table) return parts;
   const absent = unwanted.map(({ sql }) => `, error('A column was read that was not wanted.')::VARCHAR AS ${sql}`);
   const parsed = { ...layout, isParsed: true, scan: () => `(SELECT *${absent.join('')} FROM ${table})` };
-  return parts.map((whole, slot) => ({ ...whole, layout: parsed, whole, slot: parts.length > 1 ? slot : undefined }));
+  return parts.map((whole, at) => ({ ...whole, layout: parsed, whole, slot: parts.length > 1 ? at : undefined }));
 }
 
 export const csv: TableReader<DelimitedCopy> = {

@@ -9,10 +9,10 @@ import type { Part } from './part.ts';
 const MIN_SIZE = 512 * KB;
 
 /**
- * Makes the table and gives its name, if the parts have text to type and take little of the engine's memory.
+ * Makes the table and gives its scan, if the parts have text to type and take little of the engine's memory.
  *
  * @param parts Of one layout.
- * @param selected What the table keeps of the layout's scan. It also gets a `file_index`, which is always 0.
+ * @param selected What the table keeps of the layout's scan. The new scan adds a `file_index` of 0.
  */
 export async function parseOnce(
   ctx: TableContext,
@@ -25,8 +25,6 @@ export async function parseOnce(
   if (!hasText || size < MIN_SIZE || size > maxBufferMemory() / 8) return undefined;
   const table = identifier(`/rows ${file} ${parts.length}`);
   const scan = layout.scan([...new Set(parts.map((part) => part.file))]);
-  await ctx.session.query(
-    `CREATE OR REPLACE TABLE ${table} AS SELECT ${selected.join()}, 0 AS file_index FROM ${scan}`,
-  );
-  return table;
+  await ctx.session.query(`CREATE OR REPLACE TEMP TABLE ${table} AS SELECT ${selected.join()} FROM ${scan}`);
+  return `(SELECT *, 0 AS file_index FROM ${table})`;
 }
