@@ -61,6 +61,13 @@ test('a file that starts with the rows of another may repeat it', async () => {
   expect(await outcomeOfFiles(files)).toEqual(['10|48', '7|36', '5|24']);
 });
 
+test('Parquet files that are asked for as they lie may repeat each other', async () => {
+  for (const count of [5, 9])
+    await data.put(`lying/${count}.parquet`, await parquet(`SELECT 'A' || i AS id, 7 AS n FROM range(${count}) t(i)`));
+  expect(await outcomeOf({ prefix: 'lying/', sql: COUNT })).toEqual(['14', '9', '5']);
+  expect(await outcomeOf({ prefix: 'lying/', sql: COUNT, format: 'parquet' })).toBe('14');
+});
+
 test('snapshots in folders of their own may repeat each other', async () => {
   expect(await outcomeOfFiles({ 'day=1/a.csv': csv(orders(0, 9)), 'day=2/a.csv': csv(orders(0, 12)) }, COUNT)).toBe(
     '21',

@@ -123,7 +123,9 @@ async function loadSelection(
   const table = assembleTable(ctx, { ...source, parts });
   noteSelection(source, selection, loaded.isCut, ctx.notes);
   const isListed = source.format !== undefined || source.writeLog !== undefined;
-  if (!source.schema && !isListed && parts.length > 1) await askAboutRepeats(ctx, table);
+  // That format is how a caller asks for a lake table's files as they lie, with the replaced ones.
+  const mayRepeat = isListed || source.schema !== undefined || selection.files[0]?.format === 'parquet';
+  if (!mayRepeat && parts.length > 1) await askAboutRepeats(ctx, table);
   if (!source.schema) compareFiles(ctx, table, isListed);
   const hasKey = !restriction && statement.names.has(KEY_COLUMN);
   const visible = restriction
