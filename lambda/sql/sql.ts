@@ -42,3 +42,6 @@ export function jsonObjectSql(members: [name: string, json: string][]): string {
   });
   return `concat(${pieces.join()}, '}')`;
 }
+
+/** A struct, map or list, as DuckDB writes its type. */
+export const NESTED_TYPE = /^(STRUCT|MAP)|\]$/;

@@ -27,14 +27,14 @@ async function rowsIfReadable<Values extends unknown[]>(
   return rows instanceof EngineError ? undefined : rows;
 }
 
-interface Findings {
+interface SearchedFile {
   /** Of the rows to leave out, from 0. */
   numbers: number[];
   opening?: Opening;
 }
 
 /** Nothing if a cell cannot be read. */
-async function totalsAmong(ctx: TableContext, part: ParquetPart, cells: string[]): Promise<Findings | undefined> {
+async function totalsAmong(ctx: TableContext, part: ParquetPart, cells: string[]): Promise<SearchedFile | undefined> {
   const totals = new RecordTotals(ctx);
   const opening = new RecordOpening(ctx);
   for (let first = 0; first < part.rowCount; first += PAGE_ROWS) {
@@ -63,7 +63,7 @@ async function withoutOwnTotals(ctx: TableContext, part: ParquetPart): Promise<P
   if (!plain.some(({ type }) => AMOUNT_TYPE.test(type ?? 'DOUBLE'))) return part;
   const cells = plain.map(({ sql }) => `left((${sql})::VARCHAR, ${CELL_LENGTH})`);
   await fetchChunks(ctx.session, ctx.context, [{ part, columns: storedColumnsIn(cells.join()), hasFilters: false }]);
-  const { numbers, opening }: Findings = (await totalsAmong(ctx, part, cells)) ??
+  const { numbers, opening }: SearchedFile = (await totalsAmong(ctx, part, cells)) ??
     (await totalsAmong(ctx, part, await readableOf(ctx, part, cells))) ?? { numbers: [] };
   const where = (): string => `file_row_number NOT IN (SELECT unnest([${numbers.join()}]))`;
   return { ...part, opening, ...(numbers.length > 0 && { layout: { ...layout, id: `${layout.id} ${key}`, where } }) };

@@ -85,6 +85,10 @@ function unlikeDoubt(kinds: FileKind[]): TableDoubt {
 }
 
 const lettersOf = (name: string): string => name.replaceAll(/(?<=.)[-_ ]/g, '');
+const differBySuffix = (one: string, other: string): boolean =>
+  one.startsWith(`${other}_`) || other.startsWith(`${one}_`);
+const areNamedAlike = (one: string, other: string): boolean =>
+  lettersOf(one).includes(lettersOf(other)) || lettersOf(other).includes(lettersOf(one));
 
 /**
  * A column that other objects lack, while they have another, may have been renamed, and alone would give a part of the answer.
@@ -94,21 +98,16 @@ function renameDoubts(ctx: TableContext, own: FileKind, other: FileKind, havePla
   const { columns, keys } = other;
   if ([own.keys, keys].some((some) => some.every((key) => isKept(ctx.options, key)))) return [];
   const added = [...columns.difference(own.columns)];
+  const isAlike = areAlike(own.columns, columns);
   return [...own.columns].flatMap((column, index): TableDoubt[] => {
+    if (columns.has(column) || !isWanted(ctx, column)) return [];
+    const respelt = added.filter(
+      (one) => lettersOf(one) === lettersOf(column) || (isAlike && differBySuffix(one, column)),
+    );
     const inPlace = columns.size === own.columns.size ? added.filter((one) => one === [...columns][index]) : added;
-    const rivals = [
-      ...added.filter(
-        (one) =>
-          lettersOf(one) === lettersOf(column) ||
-          (areAlike(own.columns, columns) &&
-            [one, column].some((name, at, both) => name.startsWith(`${both[1 - at]}_`))),
-      ),
-      ...(havePlaces ? inPlace : []),
-    ];
-    const isNamedAlike = (one: string): boolean =>
-      lettersOf(one).includes(lettersOf(column)) || lettersOf(column).includes(lettersOf(one));
-    const name = rivals.find(isNamedAlike) ?? (areAlike(own.columns, columns) ? rivals[0] : undefined);
-    if (!name || columns.has(column) || !isWanted(ctx, column) || rivals.some((one) => isWanted(ctx, one))) return [];
+    const rivals = havePlaces ? [...respelt, ...inPlace] : respelt;
+    const name = rivals.find((one) => areNamedAlike(one, column)) ?? (isAlike ? rivals[0] : undefined);
+    if (!name || rivals.some((one) => isWanted(ctx, one))) return [];
     const message = `${quote(keys[0]!)} has the column ${quote(name)} in place of ${quote(column)}. If they are one, use coalesce of both in sql.`;
     const readings = [allKinds(keys), ...onlyKind(own, keys)].map((one) => ({ ...one, needsConsent: true }));
     return [{ kind: 'files', column, message, readings: readings as TableDoubt['readings'] }];

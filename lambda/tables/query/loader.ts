@@ -124,8 +124,8 @@ async function loadSelection(
   noteSelection(source, selection, loaded.isCut, ctx.notes);
   const isListed = source.format !== undefined || source.writeLog !== undefined;
   // That format is how a caller asks for a lake table's files as they lie, with the replaced ones.
-  const mayRepeat = isListed || source.schema !== undefined || selection.files[0]?.format === 'parquet';
-  if (!mayRepeat && parts.length > 1) await askAboutRepeats(ctx, table);
+  const areTakenAsGiven = isListed || source.schema !== undefined || selection.files[0]?.format === 'parquet';
+  if (!areTakenAsGiven && parts.length > 1) await askAboutRepeats(ctx, table);
   if (!source.schema) compareFiles(ctx, table, isListed);
   const hasKey = !restriction && statement.names.has(KEY_COLUMN);
   const visible = restriction

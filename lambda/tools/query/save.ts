@@ -10,7 +10,7 @@ import { counted } from '../../formats/rows/notes.ts';
 import type { ResultColumn } from '../../sql/protocol.ts';
 import { asSubquery, nameAsWritten } from '../../sql/rewrite.ts';
 import { AS_LINES } from '../../sql/session.ts';
-import { identifier, jsonObjectSql, literal } from '../../sql/sql.ts';
+import { identifier, jsonObjectSql, literal, NESTED_TYPE } from '../../sql/sql.ts';
 import { commit } from '../../store/commit.ts';
 import { guessContentType } from '../../store/content-type.ts';
 import { inspectTarget } from '../../store/objects.ts';
@@ -77,7 +77,7 @@ function jsonSql({ name, type }: ResultColumn): string {
 function cellSql(column: ResultColumn): string {
   const { name, type } = column;
   // DuckDB's own text for a struct or list is no format that another program reads.
-  if (/^(STRUCT|MAP)|\]$/.test(type)) return jsonSql(column);
+  if (NESTED_TYPE.test(type)) return jsonSql(column);
   if (NEVER_A_FORMULA.test(type)) return identifier(name);
   const text = `${identifier(name)}::VARCHAR`;
   return `CASE WHEN regexp_matches(${text}, ${literal(`^${FORMULA}`)}) AND NOT regexp_matches(${text}, ${literal(NUMBER)})

@@ -5,7 +5,7 @@ import { formatSize, GB, MB } from '../../core/limits.ts';
 import { lettersOf } from '../../formats/sheets/ranges.ts';
 import type { ResultColumn } from '../../sql/protocol.ts';
 import { AS_LINES, type Session } from '../../sql/session.ts';
-import { identifier, literal } from '../../sql/sql.ts';
+import { identifier, literal, NESTED_TYPE } from '../../sql/sql.ts';
 
 /** Excel's own limits. The header takes one of its 1,048,576 rows. */
 export const MAX_SHEET_ROWS = 1_048_575;
@@ -156,7 +156,7 @@ export async function workbookOf(
   const styles = [...new Set(formats)];
   const cells = columns.map(({ name, type }, index) => {
     const column = identifier(name);
-    const text = /^(STRUCT|MAP)|\]$/.test(type) ? `to_json(${column})::VARCHAR` : `${column}::VARCHAR`;
+    const text = NESTED_TYPE.test(type) ? `to_json(${column})::VARCHAR` : `${column}::VARCHAR`;
     const number = type === 'BOOLEAN' ? `${column}::INT` : numbers[index]?.value(column);
     const rest = number ? `'${type === 'BOOLEAN' ? ' t="b"' : ''}><v>' || (${number}) || '</v></c>'` : stringSql(text);
     return `'<c r="${lettersOf(index)}' || "/row" || '" s="${2 + styles.indexOf(formats[index]!)}"' || ${rest}`;
