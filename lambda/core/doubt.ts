@@ -10,6 +10,7 @@ export type DoubtKind =
   | 'envelope'
   | 'invalid_records'
   | 'files'
+  | 'renamed'
   | 'date_order'
   | 'decimal_separator'
   | 'null_words'

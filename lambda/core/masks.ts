@@ -24,6 +24,8 @@ export interface Masks {
   holdsSecret(text: string, earlierPages: () => Promise<string>): Promise<boolean>;
   /** Saved rows are never masked. This refuses to save a secret under a name by which it would not be known again. */
   checkSavedColumns(columns: readonly string[]): Promise<void>;
+  /** Refuses in the same way to read a secret under a new name. */
+  checkRenames(renames: Record<string, string>): Promise<void>;
 }
 
 export const MASKS = contextKey<Masks>('masks');

@@ -25,6 +25,11 @@ function isTimeZone(timeZone: string): boolean {
   }
 }
 
+function hasNoChain(renames: Record<string, string>): boolean {
+  const changes = Object.entries(renames).map((names) => names.map((name) => name.toLowerCase()));
+  return !changes.some(([old, name]) => old !== name && changes.some(([, other]) => other === old));
+}
+
 export const readingOptions = z.object({
   member: textOfAtMost(1024).optional().describe('File or glob in an archive, table of a database, JSON or XML path.'),
   sheet: textOfAtMost(256).optional().describe('Sheet, named table, Q1!B3:F20, or * for all.'),
@@ -36,6 +41,12 @@ export const readingOptions = z.object({
   last_row: z.int().min(-1).optional().describe('Last line of data; 0 for the end, -1 for the end of the first table.'),
   totals: z.enum(['skip', 'keep']).optional().describe('Rows that may be totals.'),
   invalid: z.enum(['skip', 'keep']).optional().describe('Records that do not parse, or are struck out.'),
+  duplicates: z.enum(['skip', 'keep']).optional().describe('Rows that an earlier file has too.'),
+  rename: z
+    .record(z.string(), textOfAtMost(256).refine(Boolean, 'must be a name'))
+    .refine(hasNoChain, 'must not rename a new name')
+    .optional()
+    .describe('New name by column or JSON key.'),
   date_format: textOfAtMost(128)
     .refine((text) => text.includes('%'), 'must be strftime, such as %d/%m/%Y')
     .optional()

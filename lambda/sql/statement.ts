@@ -3,7 +3,7 @@ import { withFixedPivots } from './rewrite.ts';
 import type { Session } from './session.ts';
 import { fold, literal } from './sql.ts';
 import { childrenOf, columnNamesIn, type Node, type Tree } from './tree.ts';
-import { isOrderByAll, rankedColumns, usedColumns } from './usage.ts';
+import { comparedLiterals, isOrderByAll, rankedColumns, usedColumns } from './usage.ts';
 
 /** Table functions that make rows from their arguments alone. */
 const GENERATORS = new Set(['range', 'generate_series', 'unnest', 'repeat', 'json_each', 'json_tree']);
@@ -35,6 +35,8 @@ export interface Statement {
   used?: ReadonlySet<string> | undefined;
   /** The used columns that the statement sorts or compares by size as they are. */
   ranked?: ReadonlySet<string> | undefined;
+  /** The literals that each column is compared with. */
+  literals: Map<string, string[]>;
 }
 
 function refusal(message: string, tables: string[]): ToolError {
@@ -62,6 +64,7 @@ export async function inspectStatement(session: Session, sql: string, tables: st
     isWide: false,
     hasOpenPivot: false,
     isOrdered: false,
+    literals: new Map(),
   };
   const known = new Set(tables.map(fold));
   const rowNames = new Set(known);
@@ -162,5 +165,10 @@ export async function inspectStatement(session: Session, sql: string, tables: st
   const used = isAllInTree && !readsWholeRows ? usedColumns(statement.tree!.statements![0]!.node) : undefined;
   statement.used = used ?? (statement.isWide ? undefined : statement.names);
   statement.ranked = (isAllInTree ? rankedColumns(statement.tree!) : undefined) ?? statement.used;
+  for (const [name, nodes] of comparedLiterals(statement.tree ?? {}))
+    statement.literals.set(
+      name,
+      nodes.map((node) => node.literal!.text),
+    );
   return statement;
 }

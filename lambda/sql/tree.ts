@@ -63,6 +63,8 @@ export function childrenOf(node: object): Node[] {
   return Object.values(node).filter((value): value is Node => typeof value === 'object' && value !== null);
 }
 
+export const nodesOf = (node: object): Node[] => [node, ...childrenOf(node).flatMap(nodesOf)];
+
 /** The names in a column reference. In `name.upper()`, the parser takes the column for a schema. */
 export function columnNamesIn({ column_names, function_name, qualified_name }: Node): string[] {
   return column_names ?? (function_name ? qualified_name?.path?.slice(0, -1) : undefined) ?? [];

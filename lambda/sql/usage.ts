@@ -1,6 +1,6 @@
 // Which columns does a statement compute with? The others it only passes through to its result, or does not read.
 import { fold } from './sql.ts';
-import { childrenOf, columnNamesIn, type Node } from './tree.ts';
+import { childrenOf, columnNamesIn, type Node, nodesOf } from './tree.ts';
 
 interface Usage {
   /** Folded names. */
@@ -123,17 +123,38 @@ function namesBehind(node: Node): string[] {
     : [];
 }
 
+/** The names behind these expressions, and behind the aliases among those. */
+function columnsBehind(expressions: Node[], aliased: Map<string, Node[]>): Set<string> {
+  const names = new Set(expressions.flatMap(namesBehind));
+  // A set's iterator also visits what is added meanwhile.
+  for (const name of names) for (const own of aliased.get(name)?.flatMap(namesBehind) ?? []) names.add(own);
+  return names;
+}
+
+const byAlias = (nodes: Node[]): Map<string, Node[]> => Map.groupBy(nodes, ({ alias }) => fold(alias ?? ''));
+
 /** As `usedColumns`, for those that are ranked themselves rather than through an expression that parses them. */
 export function rankedColumns(tree: object): Set<string> | undefined {
-  const nodesOf = (node: Node): Node[] => [node, ...childrenOf(node).flatMap(nodesOf)];
   const nodes = nodesOf(tree);
   const keys = nodes.flatMap(rankedIn);
   const hasAnyName = ({ column_name_alias, aliases }: Node): boolean => Boolean(column_name_alias ?? aliases);
   if (keys.some(({ type }) => type === 'STAR') || (keys.length > 0 && nodes.some(hasAnyName))) return undefined;
-  const ranked = new Set(keys.flatMap(namesBehind));
-  // A set's iterator also visits what is added meanwhile.
-  for (const name of ranked) {
-    for (const node of nodes) if (fold(node.alias ?? '') === name) for (const own of namesBehind(node)) ranked.add(own);
+  return columnsBehind(keys, byAlias(nodes));
+}
+
+/** The literals that each column is compared with. `isnan(x)` compares with NaN. */
+export function comparedLiterals(tree: object): Map<string, Node[]> {
+  const nodes = nodesOf(tree);
+  const aliased = byAlias(nodes);
+  const found = new Map<string, Node[]>();
+  for (const node of nodes) {
+    const isTest = /^is(nan|finite)$/i.test(node.function_name ?? '');
+    if (!isTest && !String(node.type).startsWith('COMPARE_')) continue;
+    const operands = isTest
+      ? [...(node.arguments ?? []).map(({ expression }) => expression), { literal: { kind: 'STRING', text: 'NaN' } }]
+      : (node.children ?? childrenOf(node));
+    const literals = operands.filter(({ literal }) => literal?.text !== undefined);
+    for (const name of columnsBehind(operands, aliased)) found.set(name, [...(found.get(name) ?? []), ...literals]);
   }
-  return ranked;
+  return found;
 }

@@ -15,10 +15,10 @@ interface AskedChoice {
   answer?: { columns: string[]; rows: unknown[][] } | undefined;
 }
 
-/** What a reading's arguments become beside those given: its lists and types add to theirs. */
+/** What a reading's arguments become beside those given: its lists and maps add to theirs. */
 export function addedArguments(given: TableOptions, reading: TableOptions): TableOptions {
   const added = { ...reading };
-  if (reading.types) added.types = { ...given.types, ...reading.types };
+  for (const map of ['types', 'rename'] as const) if (reading[map]) added[map] = { ...given[map], ...reading[map] };
   for (const list of ['null_values', 'exclude'] as const) {
     if (reading[list]) added[list] = [...new Set([...(given[list] ?? []), ...reading[list]])];
   }

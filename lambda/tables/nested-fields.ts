@@ -55,6 +55,19 @@ export function fieldsIn(path: string, type: string, sql: string, depth = 0): Ne
   });
 }
 
+/** A column's SQL, with each of these fields of it changed. */
+export function withFields(
+  sql: string,
+  fields: NestedField[],
+  change: (field: number, value: string) => string,
+): string {
+  return fields.reduce((whole, field, at) => {
+    const changed = (column: string): string => field.update(column, (value) => change(at, value));
+    // The lambda names the column once, however many of its fields change.
+    return field.sql === sql ? changed(whole) : `list_transform([${whole}], lambda whole: ${changed('whole')})[1]`;
+  }, sql);
+}
+
 /** The column with the values at these paths as untyped text. */
 export function withFieldsAsText(column: StoredColumn, paths: ReadonlySet<string>): StoredColumn {
   const { name, sql, type } = column;
@@ -67,11 +80,6 @@ export function withFieldsAsText(column: StoredColumn, paths: ReadonlySet<string
   if (leaves.length === 0) return column;
   if (fields[0]!.type === type) return { name, sql: leaves[0]!.sql, declared: leaves[0]!.declared };
   const build = (convert: (leaf: number, text: string) => string): string =>
-    fields.reduce(
-      // The lambda names the column once, however many of its fields change.
-      (whole, field, at) =>
-        `list_transform([${whole}], lambda whole: ${field.update('whole', (value) => convert(at, `${value}::VARCHAR`))})[1]`,
-      sql,
-    );
+    withFields(sql, fields, (at, value) => convert(at, `${value}::VARCHAR`));
   return { name, sql, nested: { leaves, build } };
 }

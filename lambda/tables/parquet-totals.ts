@@ -1,12 +1,11 @@
 // A summary that pandas or SQL saved as Parquet has its totals among its rows, as it would in a CSV file. A small file
 // is searched for them at once, and any other when a statement has met their sign (query/parquet-signs.ts).
 import { LABEL_WORDS } from '../formats/csv/total-signs.ts';
-import { RecordOpening } from '../formats/json/record-opening.ts';
 import { MAX_WIDTH, RecordTotals } from '../formats/json/record-totals.ts';
 import { fetchChunks, storedColumnsIn } from '../formats/parquet/chunks.ts';
 import { isParquet, type ParquetPart } from '../formats/parquet/footer.ts';
 import type { TableContext } from '../formats/rows/context.ts';
-import type { Opening } from '../formats/rows/opening.ts';
+import { Opening } from '../formats/rows/opening.ts';
 import { AMOUNT_TYPE, groupBy, type Part, scanOf } from '../formats/rows/part.ts';
 import { asRefusal, EngineError } from '../sql/pool.ts';
 import { literal } from '../sql/sql.ts';
@@ -36,7 +35,7 @@ interface SearchedFile {
 /** Nothing if a cell cannot be read. */
 async function totalsAmong(ctx: TableContext, part: ParquetPart, cells: string[]): Promise<SearchedFile | undefined> {
   const totals = new RecordTotals(ctx);
-  const opening = new RecordOpening(ctx);
+  const opening = new Opening(ctx);
   for (let first = 0; first < part.rowCount; first += PAGE_ROWS) {
     const page = `file_row_number >= ${first} AND file_row_number < ${first + PAGE_ROWS}`;
     const sql = `SELECT to_json([${cells.join()}])::VARCHAR FROM ${scanOf([part])} WHERE ${page}`;
@@ -44,7 +43,7 @@ async function totalsAmong(ctx: TableContext, part: ParquetPart, cells: string[]
     if (!rows) return undefined;
     for (const [list] of rows) {
       totals.addList(list);
-      opening.add(Buffer.from(list), 0, Buffer.byteLength(list));
+      opening.add(Buffer.from(list));
     }
   }
   return { numbers: totals.finish(part.key).map(({ line }) => line - 1), opening: opening.finish() };

@@ -5,6 +5,7 @@ import type { TableDoubt, TableOptions } from '../formats/rows/options.ts';
 import type { Column } from '../formats/rows/part.ts';
 import type { TableFile } from './sources/source.ts';
 import { AS_TEXT } from './types/conversion.ts';
+import { literalQuestion } from './types/date-literals.ts';
 import { rankQuestion } from './types/ranks.ts';
 import { doubtOf, requestFor } from './types/types.ts';
 
@@ -81,13 +82,13 @@ export function partitionValues({ byKey }: Partitions, { name, type }: Partition
 }
 
 /** `month=01` is text, which keeps its zero, but `month >= 2` is how everybody asks for it. */
-function folderDoubt({ byKey }: Partitions, { name, isPadded }: Partition): TableDoubt[] {
+function folderDoubt({ byKey }: Partitions, { name, isPadded }: Partition, literals: string[]): TableDoubt[] {
   const values = [...new Set(byKey.values().map((own) => own.get(fold(name))))].filter(
     (value) => typeof value === 'string',
   );
   if (!isPadded) {
     const areNumbers = values.every((value) => /^-?\d+(\.\d+)?$/.test(value));
-    const question = rankQuestion(values, areNumbers);
+    const question = literalQuestion(values, literals) ?? rankQuestion(values, areNumbers);
     return question ? [doubtOf(question, name)] : [];
   }
   // Digits of one length rank as their numbers do.
@@ -103,8 +104,9 @@ export function folderDoubts(
   partitions: Partitions,
   options: TableOptions,
   isWanted: (name: string) => boolean,
+  literalsOf: (name: string) => string[] = () => [],
 ): TableDoubt[] {
   return partitions.columns
     .filter(({ name, type }) => type === 'VARCHAR' && isWanted(name) && !requestFor(options, name))
-    .flatMap((folder) => folderDoubt(partitions, folder));
+    .flatMap((folder) => folderDoubt(partitions, folder, literalsOf(folder.name)));
 }

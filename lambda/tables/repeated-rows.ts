@@ -2,6 +2,7 @@
 // compacted file beside its parts, or one export in two forms.
 import { quote } from '../core/errors.ts';
 import { summaryAmong } from '../formats/csv/summaries.ts';
+import { isParquet } from '../formats/parquet/footer.ts';
 import type { TableContext } from '../formats/rows/context.ts';
 import { MAX_EXPORTS, type Opening, START_ROWS } from '../formats/rows/opening.ts';
 import { groupBy, type Part } from '../formats/rows/part.ts';
@@ -20,7 +21,7 @@ const DAY = /\d{4}-\d\d-\d\d|\d\d[./]\d\d[./]\d{4}/;
 
 const startOf = ({ opening }: Part): string => opening!.rows.slice(0, START_ROWS).join('\n');
 const isTelling = (row: string): boolean => row.replace(/[^1-9]/g, '').length >= TELLING_DIGITS;
-const isWhole = ({ rows, last }: Opening): boolean => rows.at(-1) === last;
+const isWhole = ({ rows, count }: Opening): boolean => rows.length === count;
 /** Rows that start with an id or a time of their own are not equal by chance. */
 const hasIds = ({ rows }: Opening): boolean =>
   new Set(rows.map((row) => row.split(/[,;|\t]/, 1)[0])).size === rows.length;
@@ -95,47 +96,57 @@ function askAboutExtracts(ctx: TableContext, parts: Part[]): void {
 }
 
 /** Whether a file starts with the last rows of another. Rows that a file has twice are a pattern of its own, and show nothing. */
-async function startsInside(later: Opening, earlier: Opening): Promise<boolean> {
-  const { rows, runs = [] } = later;
-  const shared = rows.slice(0, rows.indexOf(earlier.last) + 1);
+function startsInside(later: Opening, earlier: Opening): boolean {
+  const { rows } = later;
+  const { last } = earlier;
+  const shared = rows.slice(0, rows.indexOf(last) + 1);
+  if (shared.length === 0 || shared.length === rows.length)
+    return rows.slice(0, START_ROWS).every(isTelling) && earlier.hasStartOf(later) && !earlier.hasStartOf(earlier);
   const endsSo = !isWhole(earlier) || startsWith(earlier.rows.slice(-shared.length), shared);
-  const isRun =
-    isWhole(earlier) && new Set(shared).size >= START_ROWS && new Set(earlier.rows).size === earlier.rows.length;
-  const isSign = isTelling(earlier.last) && (isRun || (hasIds(later) && hasIds(earlier)));
-  if (shared.length > 0 && shared.length < rows.length && endsSo && isSign) return true;
-  if (isWhole(earlier) || !rows.slice(0, START_ROWS).every(isTelling)) return false;
-  const counts = await Promise.all(runs.map(async (run) => (await earlier.count?.(run)) ?? 0));
-  return counts.reduce((sum, count) => sum + count, 0) === 1;
+  const isRun = new Set(shared).size >= START_ROWS && new Set(earlier.rows).size === earlier.rows.length;
+  return endsSo && isTelling(last) && (isRun || (hasIds(later) && hasIds(earlier)));
+}
+
+function overlapOf(parts: Part[]): [earlier: Part, later: Part] | undefined {
+  for (const later of parts) {
+    const isOther = (part: Part): boolean => part.key !== later.key && startOf(part) !== startOf(later);
+    const earlier = parts.find((part) => isOther(part) && startsInside(later.opening!, part.opening!));
+    if (earlier) return [earlier, later];
+  }
+  return undefined;
 }
 
 /** Exports of periods, or pages of results, that overlap. */
-async function askAboutOverlap(ctx: TableContext, parts: Part[]): Promise<void> {
-  for (const [index, part] of parts.entries()) {
-    for (const other of [parts[index - 1], parts[index + 1]]) {
-      if (!other || other.key === part.key || startOf(other) === startOf(part)) continue;
-      if (!(await startsInside(part.opening!, other.opening!))) continue;
-      const message = `${quote(part.key)} starts with rows that ${quote(other.key)} has too. To count each row once, keep all and use SELECT DISTINCT.`;
-      return addFileDoubt(ctx, message, [
-        ['All rows count', keeping(parts.map(({ key }) => key))],
-        [`Without ${quote(part.key)}`, [part.key]],
-      ]);
-    }
-  }
+function askAboutOverlap(ctx: TableContext, pair: [earlier: Part, later: Part] | undefined): void {
+  if (!pair) return;
+  ctx.doubts.push({
+    kind: 'files',
+    message: `${quote(pair[1].key)} has rows that ${quote(pair[0].key)} has too.`,
+    readings: [
+      { meaning: 'All rows count', arguments: { duplicates: 'keep' } },
+      { meaning: 'A row that several files have counts once', arguments: { duplicates: 'skip' } },
+    ],
+  });
 }
 
 /** Raises one doubt at most, since the answer to it changes the files. */
-export async function askAboutRepeats(ctx: TableContext, { parts, partitions }: Table): Promise<void> {
+export async function askAboutRepeats(ctx: TableContext, { parts: all, partitions }: Table): Promise<void> {
   const known = ctx.doubts.length;
-  const opened = parts.filter(
-    ({ opening, key }) =>
-      new Set(opening?.rows.slice(0, START_ROWS)).size === START_ROWS && !isKeptByName(ctx.options, key),
-  );
+  const isOpen = (): boolean => ctx.doubts.length === known;
+  const parts = all.filter(({ key }) => !isKeptByName(ctx.options, key));
+  const mayOverlap = parts.length <= MAX_EXPORTS && !ctx.options.duplicates;
   // Snapshots in folders of their own repeat each other by design.
-  for (const own of groupBy(opened, ({ key }) => String([...(partitions.byKey.get(key) ?? [])]))) {
-    if (ctx.doubts.length === known) askAboutStarts(ctx, own);
-    if (opened.length > MAX_EXPORTS) continue;
-    if (ctx.doubts.length === known) askAboutExtracts(ctx, own);
-    if (ctx.doubts.length === known) await askAboutOverlap(ctx, own);
+  const groups = groupBy(parts, ({ key }) => String([...(partitions.byKey.get(key) ?? [])]));
+  for (const group of groups) {
+    const own = group.filter(({ opening }) => new Set(opening?.rows.slice(0, START_ROWS)).size === START_ROWS);
+    if (isOpen()) askAboutStarts(ctx, own);
+    if (isOpen() && mayOverlap) askAboutExtracts(ctx, own);
+    if (isOpen() && mayOverlap) askAboutOverlap(ctx, overlapOf(own));
   }
-  if (ctx.doubts.length === known) askAboutSums(ctx);
+  const unread = groups
+    .map((group) => group.filter(isParquet).filter(({ rowRanges }) => !rowRanges))
+    .filter((group) => group.length > 1 && group.some(({ opening }) => !opening));
+  if (isOpen() && mayOverlap && unread.length > 0 && !ctx.isPreview)
+    askAboutOverlap(ctx, await (await import('./parquet-overlap.ts')).findOverlap(ctx, unread));
+  if (isOpen()) askAboutSums(ctx);
 }

@@ -1,6 +1,7 @@
 // The columns of a table, and their names across its parts.
 import { quote, ToolError } from '../core/errors.ts';
 import { fold } from '../sql/sql.ts';
+import { newName } from '../formats/rows/columns.ts';
 import type { TableContext } from '../formats/rows/context.ts';
 import type { Column, Layout, Part, StoredColumn } from '../formats/rows/part.ts';
 import type { Partitions } from './partitions.ts';
@@ -19,17 +20,17 @@ export interface Table {
   schema?: Column[] | undefined;
   /** In order: as declared, or else with the partitions last. */
   columns: string[];
+  /** A row that an earlier part has too is left out. */
+  skipsDuplicates?: boolean | undefined;
   /** The last column is `_key`, which no file has. */
   hasKeyColumn?: boolean | undefined;
 }
 
 /** A name that is taken gets a number, and one that a folder has gets a suffix: the folder's is the one that prunes. */
-function distinctNames(columns: StoredColumn[], folders: ReadonlyMap<string, unknown>): string[] {
-  const written = new Set(columns.map(({ name }) => fold(name)));
+function distinctNames(names: string[], folders: ReadonlyMap<string, unknown>): string[] {
+  const written = new Set(names.map(fold));
   const taken = new Set(folders.keys());
-  return columns.map((column) => {
-    // macOS stores accents apart from their letters, which nobody types.
-    const name = column.name.normalize();
+  return names.map((name) => {
     let free = folders.has(fold(name)) ? `${name}_in_file` : name;
     for (let count = 2; taken.has(fold(free)) || (free !== name && written.has(fold(free))); count++)
       free = `${name}_${count}`;
@@ -59,11 +60,15 @@ function declaredColumn({ name, type }: Column, stored: StoredColumn[]): StoredC
 }
 
 export function assembleTable(
-  { notes }: TableContext,
+  { notes, options }: TableContext,
   given: Pick<Table, 'name' | 'parts' | 'partitions' | 'schema'>,
 ): Table {
   const { name, partitions, schema } = given;
   if (schema) {
+    const refused = options.rename ? 'rename' : options.duplicates === 'skip' && 'duplicates';
+    const hint = 'Use AS or DISTINCT in sql.';
+    if (refused)
+      throw new ToolError('InvalidArgument', `${refused} is not for a table that declares its columns.`, hint);
     const parts = mapColumns(given, (stored, folders) =>
       schema.flatMap((column) => (folders.has(fold(column.name)) ? [] : declaredColumn(column, stored))),
     );
@@ -74,9 +79,11 @@ export function assembleTable(
     throw new ToolError('Unsupported', message, 'Check them with s3_read_object.');
   }
   const spellings = new Map(partitions.columns.map((folder) => [fold(folder.name), folder.name]));
+  // macOS stores accents apart from their letters, which nobody types.
+  const nameOf = (column: StoredColumn): string => (newName(options, column.name) ?? column.name).normalize();
   const parts = mapColumns(given, (stored, folders, key) =>
-    distinctNames(stored, folders).map((own, index) => {
-      const written = stored[index]!.name.normalize();
+    distinctNames(stored.map(nameOf), folders).map((own, index) => {
+      const written = nameOf(stored[index]!);
       if (own !== written)
         notes.add(
           `The column ${quote(written)} is called ${quote(own)}, because a folder or another column has its name.`,
@@ -89,7 +96,7 @@ export function assembleTable(
   const all = [...spellings.values()];
   const member = parts.some((part) => part.member) && !spellings.has(MEMBER_COLUMN) ? [MEMBER_COLUMN] : [];
   const columns = [...all.slice(partitions.columns.length), ...all.slice(0, partitions.columns.length), ...member];
-  return { name, parts, partitions, columns };
+  return { name, parts, partitions, columns, skipsDuplicates: options.duplicates === 'skip' };
 }
 
 /** The names of the columns that a part's own object has. */

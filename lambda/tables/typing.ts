@@ -9,9 +9,11 @@ import { isParquet } from '../formats/parquet/footer.ts';
 import { fold } from '../sql/sql.ts';
 import { type LeafBounds, readBounds } from '../formats/parquet/statistics.ts';
 import { fieldsIn, withFieldsAsText } from './nested-fields.ts';
+import { FLOAT_TYPE, type FloatField, nanDoubts, type NaNOptions, withoutNaN } from './not-a-number.ts';
 import { folderDoubts } from './partitions.ts';
 import { KEY_COLUMN, mapColumns, storedSql, storedTypes, type Table } from './table.ts';
 import { timeZoneDoubt } from './time-zones.ts';
+import { isSpeltOtherwise, mayBeDate } from './types/date-literals.ts';
 import { mayBeMisranked } from './types/ranks.ts';
 import { castSql, profileColumns, requestFor, type TextColumn, type TypedColumn, typeColumn } from './types/types.ts';
 import type { TableView } from './view.ts';
@@ -24,7 +26,16 @@ const MAX_DIGITS = 38;
 
 const isText = (type: string): boolean => type === 'text' || type === 'VARCHAR';
 
-type TypingOptions = TableOptions & { hasWideDecimals?: boolean };
+type TypingOptions = NaNOptions & { hasWideDecimals?: boolean };
+
+/** What a statement does with a field. It never changes a type, and only spares the search for doubts that cannot matter. */
+export interface FieldUses {
+  isRanked(path: string): boolean;
+  isUsed(column: string, path: string): boolean;
+  literalsOf(this: void, path: string): string[];
+}
+
+const UNUSED: FieldUses = { isRanked: () => false, isUsed: () => false, literalsOf: () => [] };
 
 export interface TypedTable extends TableView {
   doubts: TableDoubt[];
@@ -48,7 +59,9 @@ function joinable({ sql, type = '' }: StoredColumn, types: Set<string>): string 
  */
 function isMixed({ options }: TableContext, name: string, types: string[]): boolean {
   if (types.some((type) => NESTED.test(type) || type === 'BLOB')) return false;
-  return requestFor(options, name) ? types.some((type) => type !== 'text') : types.some(isText) && !types.every(isText);
+  const request = requestFor(options, name);
+  if (request && !request.unit && types.every((type) => FLOAT_TYPE.test(type) && type === request.type)) return false;
+  return request ? types.some((type) => type !== 'text') : types.some(isText) && !types.every(isText);
 }
 
 /** Whether strings may hold amounts or times, or have an order of their own. Parquet's footers rule out most. */
@@ -78,6 +91,19 @@ function storedFields(column: string, types: Set<string>): StoredField[] {
   }));
 }
 
+function wantedFields(ctx: TableContext, table: Table): StoredField[] {
+  return [...storedTypes(table)].flatMap(([name, types]) => (isWanted(ctx, name) ? storedFields(name, types) : []));
+}
+
+/** The stored floats that a statement computes with, unless it sees to NaN itself. */
+function usedFloats(ctx: TableContext, table: Table, uses: FieldUses): FloatField[] {
+  return wantedFields(ctx, table).flatMap(({ column, path, types }) => {
+    const isOpen = uses.isUsed(column, path) && !uses.literalsOf(path).some((text) => /^nan$/i.test(text));
+    const type = types.every((one) => one === 'FLOAT') ? 'FLOAT' : 'DOUBLE';
+    return isOpen && types.some((one) => FLOAT_TYPE.test(one)) ? { column, path, type } : [];
+  });
+}
+
 /** The order of Arrow's categories is that of a dictionary page, which DuckDB does not show. */
 function unknownOrder(path: string): ToolError {
   const hint = `Rank it as list_position(['low', 'high'], x) does, or as text with types: ${JSON.stringify({ [path]: 'VARCHAR' })}.`;
@@ -91,23 +117,19 @@ function unknownOrder(path: string): ToolError {
 async function fieldsToClassify(
   ctx: TableContext,
   table: Table,
-  isRanked: (name: string) => boolean,
+  uses: FieldUses,
 ): Promise<Record<'mixed' | 'strings', StoredField[]>> {
-  const all = [...storedTypes(table)].flatMap(([name, types]) =>
-    isWanted(ctx, name) ? storedFields(name, types) : [],
-  );
   // A request for a list's own type is a cast of the whole.
-  const fields = all.filter(({ column }) => !requestFor(ctx.options, column)?.type.endsWith(']'));
+  const fields = wantedFields(ctx, table).filter(({ column }) => !requestFor(ctx.options, column)?.type.endsWith(']'));
   const mixed = fields.filter(({ path, types }) => isMixed(ctx, path, types));
   const others = fields.filter((field) => !mixed.includes(field));
-  const ranked = others.filter(
-    ({ path, types }) =>
-      types.includes('VARCHAR') && types.every(isText) && (isRanked(path) || isRanked(path.split('.').at(-1)!)),
-  );
+  const texts = others.filter(({ types }) => types.includes('VARCHAR') && types.every(isText));
+  const ranked = texts.filter(({ path }) => uses.isRanked(path));
+  const dated = texts.filter(({ path }) => uses.literalsOf(path).some(mayBeDate));
   const joined = others.filter(
-    ({ types }) => types.some((type) => /^(DOUBLE|FLOAT)$/.test(type)) && types.some((type) => LONG.test(type)),
+    ({ types }) => types.some((type) => FLOAT_TYPE.test(type)) && types.some((type) => LONG.test(type)),
   );
-  if (ranked.length + joined.length === 0) return { mixed, strings: [] };
+  if (ranked.length + dated.length + joined.length === 0) return { mixed, strings: [] };
   const parquet = table.parts.filter(isParquet);
   const ends = parquet.filter((_, at) => at === 0 || at === parquet.length - 1);
   const boundsOf = await readBounds(ctx.session, joined.length > 0 ? parquet : ends);
@@ -119,7 +141,12 @@ async function fieldsToClassify(
   const rounded = joined.filter(
     ({ column, types }) => isUnknown || /HUGEINT|DECIMAL/.test(types.join()) || boundsOf(column).some(mayExceedDouble),
   );
-  const strings = ranked.filter(({ column }) => parquet.length === 0 || mayRankOtherwise(boundsOf(column)));
+  const isSpeltAlike = ({ column, path }: StoredField): boolean =>
+    boundsOf(column).every(({ min }) => min && !uses.literalsOf(path).some((text) => isSpeltOtherwise(min, text)));
+  const strings = [
+    ...ranked.filter(({ column }) => parquet.length === 0 || mayRankOtherwise(boundsOf(column))),
+    ...dated.filter((field) => parquet.length === 0 || !isSpeltAlike(field)),
+  ];
   return { mixed: [...mixed, ...rounded], strings };
 }
 
@@ -178,23 +205,20 @@ export function checkTypeNames({ types = {} }: TableOptions, { name: table, colu
   throw new ToolError('InvalidArgument', message, 'Without sql, the call shows the columns.');
 }
 
-/**
- * Looks at a table's text once. The result types it, as often as there are readings to try.
- *
- * @param isRanked Only saves work: the order of other columns raises no doubt that a statement could notice.
- */
+/** Looks at a table's text once. The result types it, as often as there are readings to try. */
 export async function profileTable(
   loading: TableContext,
   loaded: Table,
-  isRanked: (column: string) => boolean = () => false,
+  uses = UNUSED,
 ): Promise<(options: TableOptions) => Promise<TypedTable>> {
-  const { mixed, strings } = await fieldsToClassify(loading, loaded, isRanked);
+  const { mixed, strings } = await fieldsToClassify(loading, loaded, uses);
   const table = await withText(loading, loaded, [...mixed, ...strings]);
   const stored = storedTypes(table);
   const text = textColumns(loading, table, strings);
   const withOffsets =
     table.parts[0]?.layout.columns.filter(({ name, offsets }) => offsets && isWanted(loading, name)) ?? [];
-  const profiles = await profileColumns(loading, text);
+  const profiles = await profileColumns(loading, text, uses.literalsOf);
+  const floats = usedFloats(loading, table, uses);
 
   return async (options: TypingOptions) => {
     const ctx = { ...loading, options };
@@ -203,7 +227,9 @@ export async function profileTable(
     const conversions: TableView['conversions'] = new Map();
     for (const name of table.columns.filter((one) => isWanted(ctx, one) && !typed.has(one))) {
       const request = requestFor(options, name);
-      if (request) conversions.set(name, (sql) => castSql(sql, request));
+      // The items of a list of floats have been seen to, with NaN.
+      const isList = [...stored.get(name)!].some((type) => type.endsWith(']')) && FLOAT_TYPE.test(request?.type ?? '');
+      if (request && !isList) conversions.set(name, (sql) => castSql(sql, request));
     }
     const columns = [...typed];
     const zoned = [...columns.map(([name, { offsets }]) => ({ name, offsets })), ...withOffsets];
@@ -215,7 +241,7 @@ export async function profileTable(
       conversions.set(name, (sql) => `CAST(${sql} AS ${widened(type)})`);
     const valueOf = (part: Part, column: StoredColumn): string =>
       column.type
-        ? joinable(column, stored.get(column.name)!)
+        ? joinable({ ...column, sql: withoutNaN(options, floats, column) }, stored.get(column.name)!)
         : (typed.get(column.name)?.sql(part, column) ?? column.sql);
     return {
       table,
@@ -224,8 +250,14 @@ export async function profileTable(
       doubts: [
         ...columns.flatMap(([, { doubts }]) => doubts),
         ...zoneDoubts,
-        ...folderDoubts(table.partitions, options, (name) => name !== KEY_COLUMN && isWanted(ctx, name)),
+        ...folderDoubts(
+          table.partitions,
+          options,
+          (name) => name !== KEY_COLUMN && isWanted(ctx, name),
+          uses.literalsOf,
+        ),
         ...(narrow.length > 0 ? [OVERFLOW_DOUBT] : []),
+        ...nanDoubts(options, floats),
       ],
       notes: columns.flatMap(([, { notes }]) => notes),
       isSettled: columns.every(([, { isSettled }]) => isSettled),

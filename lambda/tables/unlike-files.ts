@@ -84,36 +84,6 @@ function unlikeDoubt(kinds: FileKind[]): TableDoubt {
   return { kind: 'files', message, readings: [all, first, ...others] };
 }
 
-const lettersOf = (name: string): string => name.replaceAll(/(?<=.)[-_ ]/g, '');
-const differBySuffix = (one: string, other: string): boolean =>
-  one.startsWith(`${other}_`) || other.startsWith(`${one}_`);
-const areNamedAlike = (one: string, other: string): boolean =>
-  lettersOf(one).includes(lettersOf(other)) || lettersOf(other).includes(lettersOf(one));
-
-/**
- * A column that other objects lack, while they have another, may have been renamed, and alone would give a part of the answer.
- * A statement that reads both has seen to that.
- */
-function renameDoubts(ctx: TableContext, own: FileKind, other: FileKind, havePlaces: boolean): TableDoubt[] {
-  const { columns, keys } = other;
-  if ([own.keys, keys].some((some) => some.every((key) => isKept(ctx.options, key)))) return [];
-  const added = [...columns.difference(own.columns)];
-  const isAlike = areAlike(own.columns, columns);
-  return [...own.columns].flatMap((column, index): TableDoubt[] => {
-    if (columns.has(column) || !isWanted(ctx, column)) return [];
-    const respelt = added.filter(
-      (one) => lettersOf(one) === lettersOf(column) || (isAlike && differBySuffix(one, column)),
-    );
-    const inPlace = columns.size === own.columns.size ? added.filter((one) => one === [...columns][index]) : added;
-    const rivals = havePlaces ? [...respelt, ...inPlace] : respelt;
-    const name = rivals.find((one) => areNamedAlike(one, column)) ?? (isAlike ? rivals[0] : undefined);
-    if (!name || rivals.some((one) => isWanted(ctx, one))) return [];
-    const message = `${quote(keys[0]!)} has the column ${quote(name)} in place of ${quote(column)}. If they are one, use coalesce of both in sql.`;
-    const readings = [allKinds(keys), ...onlyKind(own, keys)].map((one) => ({ ...one, needsConsent: true }));
-    return [{ kind: 'files', column, message, readings: readings as TableDoubt['readings'] }];
-  });
-}
-
 /** Files whose rows of units differ, such as kg and lb. */
 function unitDoubts(ctx: TableContext, { columns, parts }: Table): TableDoubt[] {
   const stating = parts.filter(({ layout }) => layout.columns.some(({ unit }) => unit));
@@ -154,8 +124,4 @@ export function compareFiles(ctx: TableContext, table: Table, isListed: boolean)
   const isStream =
     kinds.length > MAX_KINDS && kinds.map(({ columns }) => columns).reduce((a, b) => a.intersection(b)).size > 0;
   if (kinds.length > 1 && !isStream) ctx.doubts.push(unlikeDoubt(kinds));
-  // The keys of JSON records have no places.
-  const havePlaces = !table.parts.some(({ ownColumns }) => ownColumns);
-  const usual = same.slice(0, MAX_KINDS);
-  for (const own of usual) ctx.doubts.push(...usual.flatMap((other) => renameDoubts(ctx, own, other, havePlaces)));
 }

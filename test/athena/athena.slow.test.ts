@@ -135,6 +135,13 @@ describe.skipIf(!minio || skipMoto || skipTrino)('s3_query_athena on Trino', { t
       expect(await rows({ sql: 'select max(name) from orders' })).toEqual([['pen']]);
     });
 
+    test('compares no month in a string with a day', async () => {
+      await rig.bucket.put('open/months/a.csv', '1,2026-02\n');
+      await table('months', 'open/months/');
+      await agent.fails('QueryError', ATHENA, { sql: "select id from months where name = '2026-02-01'" });
+      expect(await rows({ sql: "select id from months where name = '2026-02'" })).toEqual([[1]]);
+    });
+
     test('counts the totals in its files only by choice', async () => {
       const long = Array.from({ length: 300_000 }, (_, at) => `${(at % 97) + 3},item\n`).join('');
       for (const [name, text] of Object.entries({

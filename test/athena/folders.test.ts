@@ -53,3 +53,15 @@ test.each([20, 20_000])('a total among %i rows of Parquet is counted only by cho
   expect(await outcome(`rollup${count}/`, 'sum(n)')).toMatch(/Unsupported|Ambiguous/);
   expect(await outcome(`rollup${count}/`, 'sum(n)', { totals: 'keep' })).toBe('parquet');
 });
+
+test('months in text are not compared with days', async () => {
+  await data.putAll({
+    'month-folders/month=2026-02/a.csv': 'k,n\na,1\n',
+    'month-cells/a.csv': 'month,n\n2026-02,1\n2026-03,2\n',
+    'month-strings/a.parquet': await parquet("SELECT '2026-02' AS month, 1 AS n"),
+  });
+  for (const prefix of ['month-folders/', 'month-cells/', 'month-strings/']) {
+    expect(await outcome(prefix, "count_if(month between '2026-01-15' and '2026-02-01')")).toBe('QueryError');
+    expect(await outcome(prefix, "count_if(month = '2026-02')")).toMatch(/csv|parquet/);
+  }
+});

@@ -154,3 +154,9 @@ describe('no reply depends on what is hidden', () => {
     await fc.assert(isSame, { seed: 28, numRuns: 30, examples: [[undefined], ['FROM staff']] });
   });
 });
+
+test('rows that differ only in a hidden column are no duplicates', async () => {
+  const files = { 'staff/a.csv': 'name,pay\nann,1\nbob,2\n', 'staff/b.csv': 'name,pay\nbob,2\nann,3\n' };
+  const { rows } = await staffOf(files, { hide: ['pay'] }, 'eve', { duplicates: 'skip' });
+  expect(await rows('SELECT name FROM staff')).toEqual([['ann'], ['bob'], ['ann']]);
+});

@@ -122,31 +122,6 @@ describe('a file with other columns', () => {
     expect((await query({ prefix, sql: 'SELECT sum(amount) FROM data' })).rows).toEqual([[11]]);
   });
 
-  test.each(['id,day,tea,amt', 'id,day,tea,Amount (EUR)'])('such as %s may have a column renamed', async (header) => {
-    const prefix = await folder({ '1.csv': 'id,day,tea,amount\n1,Mo,a,5\n', '2.csv': `${header}\n2,Tu,b,6\n` });
-    const { choices } = await fails('Ambiguous', { prefix, sql: 'SELECT sum(amount) FROM data' });
-    for (const choice of choices)
-      expect((await query({ prefix, sql: 'SELECT sum(amount) FROM data', ...choice.arguments })).rows).toEqual([[5]]);
-    const sql = `SELECT sum(coalesce(amount, "${header.split(',')[3]}")) FROM data`;
-    expect((await query({ prefix, sql })).rows).toEqual([[11]]);
-  });
-
-  test.each([
-    ['csv', 'id,k,x,unit_price\n1,a,u,5\n', 'id,k,x,note,unitPrice\n2,b,v,z,6\n'],
-    ['jsonl', '{"id":1,"k":"a","unit_price":5}', '{"unitPrice":6,"k":"b","id":2}'],
-  ])('in %s may have a column renamed and moved', async (ending, first, second) => {
-    const prefix = await folder({ [`1.${ending}`]: first, [`2.${ending}`]: second });
-    await fails('Ambiguous', { prefix, sql: 'SELECT sum(unit_price) FROM data' });
-    expect((await query({ prefix, sql: 'SELECT sum(coalesce(unit_price, unitPrice)) FROM data' })).rows).toEqual([
-      [11],
-    ]);
-  });
-
-  test('in JSON may have a key with a suffix', async () => {
-    const prefix = await folder({ '1.jsonl': '{"id":1,"k":"a","n":5}', '2.jsonl': '{"id":2,"k":"b","n_eur":6}' });
-    await fails('Ambiguous', { prefix, sql: 'SELECT sum(n) FROM data' });
-  });
-
   test('may have other units', async () => {
     const prefix = await folder({
       '1.csv': 'k,n,w\n,kg,m\nx,12,3\ny,15,4\n',

@@ -160,3 +160,14 @@ test.each([
   const sql = `SELECT sum(${path}) FROM data`;
   expect(await outcomeOf({ prefix: `${folder}/`, sql })).toBe('9007199254740994.5');
 });
+
+test.each([
+  ["v >= '1.9'", '1 / 2 / 3'],
+  ['v > 1.9', '2 / 3'],
+  ["v BETWEEN '1.5' AND '1.10'", '1 / 2'],
+  ["v > '1.2' AND v < '1.11'", '1 / 2'],
+  ["v IN ('1.10', '1.2')", '0 / 2'],
+])('ranks are compared with a literal as with each other: %s', async (condition, expected) => {
+  const args = { sql: `SELECT k FROM data WHERE ${condition}`, types: { v: 'NUMBER IN ranks' } };
+  expect(await outcome(table('1.2', '1.9', '1.10', '1.11'), args)).toBe(expected);
+});

@@ -32,11 +32,11 @@ describe.each([
   const of = (first, second, sql) =>
     outcomeOfFiles({ [`a.${ending}`]: write(first), [`b.${ending}`]: write(second) }, sql);
 
-  test.each([1, 2, 30])('that share %i rows are a question', async (shared) => {
+  test.each([1, 2, 30, 99, 100, 250])('that share %i rows are a question', async (shared) => {
     const [early, late] = [orders(0, 400), orders(400 - shared, 700)];
-    expect(await of(early, late, COUNT)).toEqual([`${700 + shared}`, '400']);
-    expect(await of(late, early, COUNT)).toEqual([`${700 + shared}`, '400']);
-    expect(await of(early, late, 'SELECT count(DISTINCT id) FROM data')).toEqual(['700', '400']);
+    expect(await of(early, late, COUNT)).toEqual([`${700 + shared}`, '700']);
+    expect(await of(late, early, COUNT)).toEqual([`${700 + shared}`, '700']);
+    expect(await of(early, late, 'SELECT count(DISTINCT id) FROM data')).toBe('700');
   });
 
   test('that start alike are a question', async () => {
@@ -52,7 +52,7 @@ describe.each([
 
 test('CSV exports that share thousands of rows are a question', async () => {
   const files = { 'a.csv': csv(orders(0, 9000), '"'), 'b.csv': csv(orders(5000, 12_000), '"') };
-  expect(await outcomeOfFiles(files, COUNT)).toEqual(['16000', '9000']);
+  expect(await outcomeOfFiles(files, COUNT)).toEqual(['16000', '12000']);
 });
 
 test('a file that starts with the rows of another may repeat it', async () => {
@@ -145,7 +145,7 @@ test.each([
         ['b', 'y', 6],
       ],
     },
-    ['2|5', '1|5'],
+    ['2|5', '2|11'],
   ],
 ])('all sheets, with %s among them', async (_, sheets, expected) => {
   const book = await xlsxFile(
@@ -171,4 +171,41 @@ test.each([
   ['hour,n\n0,0\n1,0\n2,0\n3,4\n4,12\n', 'hour,n\n0,0\n1,0\n2,0\n3,7\n4,9\n', '10|32'],
 ])('files that share some rows by chance get no question: %j', async (first, second, expected) => {
   expect(await outcomeOfFiles({ 'berlin.csv': first, 'paris.csv': second })).toBe(expected);
+});
+
+describe.each(['i', "DATE '2026-01-01' + (i // 1000)::INTEGER", "'A' || (100000 + i)"])(
+  'large Parquet files in the order of %s',
+  (key) => {
+    const file = (from, to) =>
+      parquet(
+        `SELECT ${key} AS k, hash(i) % 100000 / 100 AS n FROM range(${from}, ${to}) t(i)`,
+        ', ROW_GROUP_SIZE 20000',
+      );
+
+    test.each([
+      [60_000, 50_000, ['120000', '110000']],
+      [60_000, 59_999, ['110001', '110000']],
+      [60_000, 0, ['170000', '110000']],
+      [60_000, 60_000, '110000'],
+      [60_500, 60_500, '110000'],
+    ])('where one ends at row %i and the other starts at %i', async (end, start, expected) => {
+      const files = { 'a.parquet': file(0, end), 'b.parquet': file(start, 110_000) };
+      expect(await outcomeOfFiles(files, COUNT)).toEqual(expected);
+    });
+  },
+);
+
+test('without duplicates, rows keep their order, and the repeats of their own file', async () => {
+  await data.putAll({ 'twice/a.csv': 'k,n\nz,1\ny,2\ny,2\n', 'twice/b.jsonl': '{"k":"y","n":2}\n{"k":"y","n":3}\n' });
+  const of = (sql) => outcomeOf({ prefix: 'twice/', duplicates: 'skip', sql });
+  expect(await of('SELECT k FROM data')).toBe('z / y / y / y');
+  expect(await of('SELECT _key, sum(n) FROM data GROUP BY 1 ORDER BY 1')).toBe('twice/a.csv|5 / twice/b.jsonl|3');
+});
+
+test('first rows without duplicates are as many as are asked for', async () => {
+  const file = (count) => parquet(`SELECT i, hash(i) AS h FROM range(${count}) t(i)`);
+  await data.putAll({ 'first/a.parquet': await file(3), 'first/b.parquet': await file(90_000) });
+  expect(await outcomeOf({ prefix: 'first/', duplicates: 'skip', sql: 'SELECT i FROM data LIMIT 5' })).toBe(
+    '0 / 1 / 2 / 3 / 4',
+  );
 });

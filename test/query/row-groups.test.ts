@@ -87,7 +87,7 @@ test.each([
   'id IN (5, 9000, 16000)',
 ])('rows where %s are all found, in order', async (filter) => {
   const sql = `SELECT payload FROM data WHERE ${filter} LIMIT 50`;
-  expect((await query({ prefix: 'parts/', sql })).rows).toEqual(await reference(sql));
+  expect((await query({ prefix: 'parts/', sql, types: { real: 'DOUBLE' } })).rows).toEqual(await reference(sql));
 });
 
 test.each([

@@ -343,3 +343,28 @@ test('a title and the header again start another table, unless the title ends a 
   expect(await outcome(text('Budget'), { sql })).toEqual(['42', '500', '542']);
   expect(await outcome(text('Page 1 of 2'), { sql })).toBe('542');
 });
+
+describe('a name whose rows add up those of all other names', () => {
+  const years = Array.from({ length: 30 }, (_, at) => 1990 + at);
+  const lands = (year) =>
+    Array.from({ length: 60 }, (_, at) => [`Land ${at}a`, year, 1000 + ((year * 7919 + at * at * 104_729) % 90_001)]);
+  const sumOf = (rows) => rows.reduce((sum, [, , n]) => sum + n, 0);
+  const panel = (share) =>
+    years.flatMap((year) =>
+      lands(year).toSpliced(40, 0, ['Earth', year, Math.round(sumOf(lands(year)) * share) + (year % 3)]),
+    );
+  const WRITERS = {
+    csv: (rows) => `k,year,n\n${rows.join('\n')}\n`,
+    jsonl: (rows) => rows.map(([k, year, n]) => JSON.stringify({ k, year, n })).join('\n'),
+    parquet: (rows) =>
+      parquet(`FROM (VALUES ${rows.map(([k, ...rest]) => `('${k}', ${rest.join()})`).join()}) t(k, year, n)`),
+  };
+
+  test.each(Object.entries(WRITERS))('is a question in %s, wherever they stand', async (ending, write) => {
+    const of = async (rows) => outcome(await write(rows), BOTH, `a.${ending}`);
+    const expected = [`1830|${sumOf(panel(1))}`, `1800|${sumOf(years.flatMap(lands))}`];
+    expect(await of(panel(1))).toEqual(expected);
+    expect(await of(panel(1).toSorted(([a], [b]) => b.localeCompare(a)))).toEqual(expected);
+    expect(await of(panel(0.9))).toBe(`1830|${sumOf(panel(0.9))}`);
+  });
+});

@@ -1,16 +1,13 @@
 // The rows of a grid as they are stored, and the part that reads them under any header.
 import { literal } from '../../sql/sql.ts';
 import type { TableContext } from '../rows/context.ts';
-import { type Opening, openingLength } from '../rows/opening.ts';
+import { Opening } from '../rows/opening.ts';
 import type { Part, StoredColumn } from '../rows/part.ts';
 import type { Input } from '../rows/reader.ts';
 import type { Findings } from './findings.ts';
 import { checkWidth, type Outline } from './outline.ts';
 import { extentOf, type Row } from './row.ts';
 import { createSpool, type Span, type Spool } from './spool.ts';
-
-/** Fewer stand somewhere in a long file by chance. */
-const RUN_ROWS = 6;
 
 export interface GridSource extends Pick<Input, 'key' | 'label' | 'columnNames'> {
   findings: Findings;
@@ -32,6 +29,7 @@ export interface StoredRow extends Span {
 
 interface GridFile {
   spool: Spool;
+  opening: Opening;
   /** Whether each column has a name or a value. */
   isUsed: boolean[];
   store(this: void, row: Row): StoredRow;
@@ -52,6 +50,7 @@ export function createGridFile(
   // The header is written too, since other files of the table can show that it is data.
   const headerSpan = spool.addRow(names);
   spool.erase(headerSpan);
+  const opening = new Opening(ctx);
   let firstRow: Span | undefined;
 
   function store(row: Row): StoredRow {
@@ -60,16 +59,9 @@ export function createGridFile(
     checkWidth(label, cells.length);
     for (const [column, cell] of cells.entries()) isUsed[column] ||= cell !== '';
     const span = spool.addRow(cells, row.quoted);
+    opening.add(Buffer.from(cells.join(delimiter)));
     if (!ctx.options.as_written) firstRow ??= span;
     return { ...span, line: row.line };
-  }
-
-  function openingOf(): Opening | undefined {
-    if (width < 2) return undefined;
-    // Whether a line of the copy has its quotes depends on how it was read.
-    const rows = block.slice(0, openingLength(ctx)).map(({ cells }) => cells.join(delimiter).replaceAll('"', ''));
-    const runs = rows.length < RUN_ROWS ? [] : spool.formsOf(block.slice(0, RUN_ROWS));
-    return { rows, last: spool.lastLine().replaceAll('"', ''), size: spool.size(), runs, count: spool.count };
   }
 
   function partWith(own: string[]): Part {
@@ -81,7 +73,7 @@ export function createGridFile(
     });
     if (constant) columns.push({ name: constant.name, sql: literal(constant.value), type: 'VARCHAR' });
     const layout = { id: JSON.stringify([scan([]), columns]), columns, scan, ...(delimiter && { delimiter }) };
-    return { key, file: file.name, layout, opening: openingOf() };
+    return { key, file: file.name, layout, opening: width > 1 ? opening.finish() : undefined };
   }
 
   async function rename(others: string[]): Promise<Part> {
@@ -94,5 +86,5 @@ export function createGridFile(
     return partWith(others.slice(0, width));
   }
 
-  return { spool, isUsed, store, partWith, rename };
+  return { spool, opening, isUsed, store, partWith, rename };
 }

@@ -1,10 +1,12 @@
 // From rows of cells, of delimited text or a sheet, to a part of a table. Each row meets the same rules, whatever its
 // line and whatever the statement.
 import type { TableContext } from '../rows/context.ts';
+import type { Opening } from '../rows/opening.ts';
 import type { TableDoubt } from '../rows/options.ts';
 import type { RowFinding } from './findings.ts';
 import { createGridFile, type GridSource, type StoredRow } from './grid-file.ts';
 import { isSpeltAsHeader, MAX_TITLE_ROWS } from './header.ts';
+import { NameSums } from './name-sums.ts';
 import { isAnotherHeader, misfitOf, type Outline, outlineOf, subheadersOf } from './outline.ts';
 import { amountsOf, EMPTY, extentOf, filled, isLabel, isRule, type Row } from './row.ts';
 import type { GridCopy } from './siblings.ts';
@@ -17,11 +19,13 @@ const PAGE_NUMBER = /\b(page|seite|p[aá]gina|side|sida|p\.)\W*\d|\d\s*(of|von|d
 
 export interface Grid extends Pick<Outline, 'width' | 'names' | 'groupMark'> {
   readonly spool: Spool;
+  readonly opening: Opening;
+  readonly nameSums: NameSums<StoredRow>;
   /** Whether the table has ended, so that no further row counts. */
   hasEnded(): boolean;
   /**
    * Takes rows by their amounts alone, up to one whose text a rule needs, and gives how many it took. The caller adds
-   * their lines to the spool. Each must have `width` cells, follow no empty row, and have neither a name of the header
+   * their lines to the spool, `opening` and `nameSums`. Each must have `width` cells, follow no empty row, and have neither a name of the header
    * in its place nor a total's label.
    *
    * @param line Of the first. The others follow it, one on each line.
@@ -61,9 +65,10 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
   const { heading, names, headerRows, block, width, figures, numbers, usualGap, groupMark } = outline;
   const { titleCount, headerCount } = heading;
   const header = { line: headerRows.at(-1)?.line ?? 0, names };
-  const { spool, isUsed, store, partWith, rename } = createGridFile(ctx, source, outline);
+  const { spool, opening, isUsed, store, partWith, rename } = createGridFile(ctx, source, outline);
   const subheaders = subheadersOf(outline);
   const totals = createTotals<StoredRow>(ctx, width, block);
+  const nameSums = new NameSums<StoredRow>(ctx, width);
   /** The last rows, while each has only a text: a footer, the title of another table, or data. */
   const texts: { row: Row; stored: StoredRow; isSetOff: boolean }[] = [];
   let rowCount = 0;
@@ -86,7 +91,9 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
     else if (fault && invalid === 'skip') return leaveOut(stored, 'skipped');
     hasLoneValues ||= isLone && !isSetOff;
     rowCount++;
-    totals.add(row, amountsOf(row, width, groupMark), isSetOff, stored);
+    const amounts = amountsOf(row, width, groupMark);
+    totals.add(row, amounts, isSetOff, stored);
+    nameSums.addCells(row.cells, amounts, stored);
   }
 
   function endAbove(row: Row, isSameHeader: boolean): void {
@@ -179,7 +186,7 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
     if (isWhole || hasEnded) addLastTexts();
     // A file whose columns a manifest names, such as an inventory, has only records.
     if (!source.columnNames) {
-      const found = totals.finish(key);
+      const found = nameSums.finish(totals.finish(key));
       for (const stored of findings.settleTotals(isWhole || hasEnded ? found : { ...found, doubtful: [] }))
         spool.erase(stored);
     }
@@ -198,6 +205,8 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
     names,
     groupMark,
     spool,
+    opening,
+    nameSums,
     add,
     finish,
     hasEnded: () => hasEnded,
@@ -205,7 +214,7 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
       const wanted = lastRow !== undefined && lastRow > 0 ? Math.min(count, lastRow - line + 1) : count;
       const usual = hasEnded ? 0 : countUsual(rows, wanted, width, isUsed, numbers);
       if (asWritten) return usual;
-      return texts.length === 0 && rowCount > 0 ? totals.addData(rows, usual) : 0;
+      return texts.length === 0 && rowCount > 0 && !ctx.totalNames?.size ? totals.addData(rows, usual) : 0;
     },
   };
 }

@@ -51,6 +51,8 @@ export class PlainLines {
   /** Of a batch of lines: the amounts of their cells, row by row, and where each line ends. */
   private readonly amounts: Float64Array;
   private readonly ends: Int32Array;
+  /** Where each text among those cells starts and ends. */
+  private readonly bounds: Int32Array;
 
   constructor({ delimiter, quoting }: Dialect, grid: Grid) {
     this.grid = grid;
@@ -62,11 +64,12 @@ export class PlainLines {
     this.name = Buffer.from(grid.names[this.nameColumn] ?? '');
     this.ends = new Int32Array(Math.ceil(MAX_BATCH_CELLS / grid.width));
     this.amounts = new Float64Array(this.ends.length * grid.width);
+    this.bounds = new Int32Array(2 * this.amounts.length);
   }
 
   /** Fills the batch with up to `most` lines that DuckDB reads as the record reader does, and gives their number. */
   private scan(bytes: Buffer, from: number, limit: number, most: number): number {
-    const { stops, amounts, ends, mark, name, nameColumn } = this;
+    const { stops, amounts, bounds, ends, mark, name, nameColumn } = this;
     const { width, groupMark } = this.grid;
     const nameLength = name.length;
     let at = from;
@@ -107,6 +110,8 @@ export class PlainLines {
         if (bytes[start] === APOSTROPHE) return row;
         const amount = amountAt(bytes, start, end, groupMark);
         if (Number.isNaN(amount) && isLabelAt(bytes, start, end)) return row;
+        bounds[2 * cell] = start;
+        bounds[2 * cell + 1] = end;
         amounts[cell++] = amount;
       }
       if (bytes[at] === CR) at++;
@@ -123,6 +128,7 @@ export class PlainLines {
    */
   read(bytes: Buffer, start: number, limit: number, line: number): { end: number; lineCount: number } {
     const { grid, amounts, ends } = this;
+    const { opening, nameSums, width } = grid;
     let end = start;
     let lineCount = 0;
     let longest = 0;
@@ -130,7 +136,11 @@ export class PlainLines {
     for (let isFull = this.mark < ASCII_END; isFull; ) {
       const most = Math.min(lineCount + 1, ends.length);
       const taken = grid.addData(amounts, this.scan(bytes, end, limit, most), line + lineCount);
-      for (let row = 0; row < taken; end = ends[row++]!) longest = Math.max(longest, ends[row]! - end);
+      for (let row = 0; row < taken; end = ends[row++]!) {
+        longest = Math.max(longest, ends[row]! - end);
+        opening.add(bytes, end, ends[row]!);
+        if (nameSums.isOpen) nameSums.add(bytes, this.bounds, amounts, row * width);
+      }
       lineCount += taken;
       isFull = taken === most;
     }

@@ -5,9 +5,6 @@ import { list, literal } from '../../sql/sql.ts';
 import { LF } from '../bytes/ascii.ts';
 import { MAX_RECORD_SIZE } from '../rows/reader.ts';
 import { markOf } from './records.ts';
-import type { Row } from './row.ts';
-
-const READ_SIZE = 4 * MB;
 
 /** Where a row is in the file. */
 export interface Span {
@@ -25,11 +22,6 @@ export interface Spool {
   /** Writes a row again where it was. */
   restore(span: Span, cells: string[]): Promise<void>;
   flush(): Promise<void>;
-  /** These rows as the file would have them, if they were added as rows and as lines. */
-  formsOf(rows: Pick<Row, 'cells' | 'quoted'>[]): Buffer[];
-  /** How often the file has these bytes, up to 2. */
-  count(this: void, bytes: Buffer): Promise<number>;
-  lastLine(): string;
   size(): number;
   /** Gives the table expression over such files, whose columns are `c0`, `c1` and so on. */
   scanner(nulls: { words: string[]; mayBeQuoted: boolean }): (files: string[]) => string;
@@ -45,7 +37,6 @@ export function createSpool(file: TempFile, delimiter: string, usualWidth: numbe
   const erased: Span[] = [];
   let flushedSize = 0;
   let size = 0;
-  let lastLine = '';
   let longestLine = 0;
   let hasLineBreaks = false;
 
@@ -75,27 +66,10 @@ export function createSpool(file: TempFile, delimiter: string, usualWidth: numbe
       append(lines.includes('\r') ? Buffer.from(lines.toString('latin1').replaceAll('\r', ''), 'latin1') : lines);
       longestLine = Math.max(longestLine, longest);
     },
-    formsOf(rows) {
-      const asWritten = ({ cells, quoted }: (typeof rows)[number]): string =>
-        `${cells.map((cell, at) => (quoted?.includes(at) ? inQuotes(cell) : cell)).join(delimiter)}\n`;
-      const forms = [rows.map(({ cells, quoted }) => lineOf(cells, quoted)), rows.map(asWritten)];
-      return [...new Set(forms.map((lines) => `\n${lines.join('')}`))].map((text) => Buffer.from(text));
-    },
-    async count(bytes) {
-      let count = 0;
-      for (let start = 0; start < size && count < 2; start += READ_SIZE) {
-        const piece = await file.read(start, Math.min(size, start + READ_SIZE + bytes.length - 1));
-        for (let at = piece.indexOf(bytes); at >= 0 && count < 2; at = piece.indexOf(bytes, at + 1)) count++;
-      }
-      return count;
-    },
-    lastLine: () => lastLine,
     size: () => size,
     erase: (span) => void erased.push(span),
     restore: ({ position }, cells) => file.write(Buffer.from(lineOf(cells)), position),
     async flush() {
-      const last = pending.at(-1);
-      if (last) lastLine = last.toString('utf8', last.lastIndexOf(LF, -2) + 1, last.length - 1);
       const bytes = pending.length === 1 && erased.length === 0 ? pending[0]! : Buffer.concat(pending);
       for (const { position, length } of erased.splice(0)) {
         if (position < flushedSize) await file.write(Buffer.alloc(length, LF), position);

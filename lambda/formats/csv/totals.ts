@@ -51,7 +51,6 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
   const uses = new LabelUses();
   const leads = createLeads<Suspect<Handle>>(width);
   const peaks: Evidence<Handle>['peaks'] = new Map();
-  const byName: Evidence<Handle>['byName'] = new Map();
   let lastSum: Evidence<Handle>['lastSum'];
   let latest: Evidence<Handle>['latest'];
   /** The last column of text before the amounts, and the rows that are empty there. */
@@ -166,7 +165,6 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
     }
     closing.add(row, suspect, isSetOff, columns.rowCount);
     latest = { row, suspect };
-    if (name && columns.rowCount < sample.length) byName.set(name, [...(byName.get(name) ?? []), suspect]);
     if (amounts[keyAt] === EMPTY && keyless.length < maxKeyless) keyless.push(suspect);
     else if (amounts[keyAt] === EMPTY) addKeyless(rollupSums, amounts);
     leads.add(amounts, suspect, Boolean(isLabelled));
@@ -194,7 +192,6 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
         uses,
         leads,
         peaks,
-        byName,
         keyless,
         maxKeyless,
         rollupSums,

@@ -46,8 +46,6 @@ export interface Evidence<Handle> {
   leads: Leads<Suspect<Handle>>;
   /** For each column, the last row that outweighs all above it. Only that one can be the sum of all the others. */
   peaks: Map<number, Suspect<Handle>>;
-  /** The rows of the sample, by their first text. */
-  byName: Map<string, Suspect<Handle>[]>;
   /** The rows without a key, up to the most that are kept, and the sums of the others. */
   keyless: Suspect<Handle>[];
   maxKeyless: number;
@@ -129,7 +127,7 @@ function doubtScattered<Handle>(
   certain: Set<Suspect<Handle>>,
   unlikely: number,
 ): Suspect<Handle>[] {
-  const { columns, peaks, byName, keyless, maxKeyless, rollupSums } = evidence;
+  const { columns, peaks, keyless, maxKeyless, rollupSums } = evidence;
   const rollup = keyless.filter((one) => !certain.has(one));
   for (const { amounts } of rollup) addKeyless(rollupSums, amounts);
   const candidates = Array.from(peaks, ([column, { amounts, state }]) => ({
@@ -146,10 +144,7 @@ function doubtScattered<Handle>(
     const one = peaks.get(column);
     return one?.amounts[column] === amount ? one : [];
   });
-  // Of two names, such as debit and credit, neither is the total.
-  const groups = byName.size > 2 ? [...byName.values()] : [];
-  const blocks = groups.filter((group) => addUpOthers(columns, group, UNLIKELY * byName.size));
-  return [...(isWhole ? rollup : doubtUnlabelled(evidence, unlikely)), ...grand, ...blocks.flat()];
+  return [...(isWhole ? rollup : doubtUnlabelled(evidence, unlikely)), ...grand];
 }
 
 function judgeClosing<Handle>(evidence: Evidence<Handle>, certain: Set<Suspect<Handle>>): FoundTotals<Suspect<Handle>> {

@@ -1,11 +1,11 @@
 // JSON Lines, lists of records, and records at a path inside an object.
 import { quote, ToolError } from '../../core/errors.ts';
 import { OPEN_BRACE, OPEN_BRACKET } from '../bytes/ascii.ts';
+import { Opening } from '../rows/opening.ts';
 import type { TableReader } from '../rows/reader.ts';
 import { recordParts, type ShapedCopy } from './columns.ts';
 import { envelopeDoubt, rowPathsIn } from './envelope.ts';
 import { listHeading } from './list-rows.ts';
-import { RecordOpening } from './record-opening.ts';
 import { totalsFor } from './record-totals.ts';
 import { RecordWriter } from './record-writer.ts';
 import { copyRecords, type RecordReader, type RecordsCopy } from './records.ts';
@@ -32,7 +32,7 @@ export const json: TableReader<JsonCopy> = {
     if (!input.columnNames) writer.totals = totalsFor(ctx);
     let onlyObject: [bytes: Buffer, start: number] | undefined;
     let headingLeft: number | undefined;
-    const opening = new RecordOpening(ctx);
+    const opening = new Opening(ctx);
     const read: RecordReader = (bytes, start, keyStart) => {
       if (headingLeft === undefined) {
         const isList = bytes[start] === OPEN_BRACKET && keyStart === undefined;

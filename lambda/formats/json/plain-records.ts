@@ -100,9 +100,16 @@ export class PlainRecords {
    * Copies a record's wanted members to `row` from `rowAt`, and gives the index after the record. It gives 0 for one
    * that is unlike the model, has a total's label or does not fit, and for which what was written means nothing.
    *
-   * @param amounts Gets the amounts of its first columns.
+   * @param cells Gets the amounts of its first columns, and where their values start and end.
    */
-  copy(bytes: Buffer, start: number, row: DataView, rowAt: number, amounts: Float64Array): number {
+  copy(
+    bytes: Buffer,
+    start: number,
+    row: DataView,
+    rowAt: number,
+    cells: { row: Float64Array; bounds: Int32Array },
+  ): number {
+    const { row: amounts, bounds } = cells;
     if (bytes !== this.bytes) this.view = viewOf(bytes);
     this.bytes = bytes;
     const { slots, view, tail } = this;
@@ -142,7 +149,11 @@ export class PlainRecords {
           amount = kind === 0 ? EMPTY : amountAt(bytes, from, at, COMMA);
         }
       }
-      if (column < amounts.length) amounts[column] = amount;
+      if (column < amounts.length) {
+        amounts[column] = amount;
+        bounds[2 * column] = from;
+        bounds[2 * column + 1] = at;
+      }
       if (!plain) continue;
       const opening = kind === LITERAL ? literal! : plain;
       if ((kind & ~kinds) !== 0 || to + opening.length + at - from > room || at + WORD > bytes.length) return 0;

@@ -32,6 +32,8 @@ export class RecordField implements Shape {
   openings: Record<keyof typeof PREFIXES, Buffer> | null | undefined;
   /** The top-level fields whose keys differ only in case or padding, this one among them. */
   twins: RecordField[] | undefined;
+  /** What `rename` makes of the key, once that is known. */
+  newKey: string | undefined;
   readonly key: string;
   /** The key as JSON. */
   readonly written: Buffer;

@@ -1,6 +1,7 @@
 // Totals among records, by the rules for CSV.
 import { COMMA, QUOTE } from '../bytes/ascii.ts';
 import { createFindings } from '../csv/findings.ts';
+import { NameSums } from '../csv/name-sums.ts';
 import { amountAt, EMPTY, type Row } from '../csv/row.ts';
 import { isLabelAt } from '../csv/total-signs.ts';
 import { createTotals, type Totals } from '../csv/totals.ts';
@@ -22,6 +23,9 @@ interface WrittenRecord {
 export class RecordTotals {
   /** The amounts of the record that `addPlain` adds. */
   row = new Float64Array(0);
+  /** Where each value of that record starts and ends. */
+  readonly bounds = new Int32Array(2 * MAX_WIDTH);
+  private nameSums: NameSums<WrittenRecord> | undefined;
   private width = 0;
   private amounts = new Float64Array(0);
   /** Of the records that are held: where each one's row starts and ends, and the cells of the first and the labelled. */
@@ -45,6 +49,7 @@ export class RecordTotals {
       this.width = Math.min(members.length, MAX_WIDTH);
       this.amounts = new Float64Array(BATCH_ROWS * this.width);
       this.row = new Float64Array(this.width);
+      this.nameSums = new NameSums(this.ctx, this.width);
     }
     const { width, amounts, count: row } = this;
     const first = row * width;
@@ -57,16 +62,26 @@ export class RecordTotals {
       const amount = amountAt(bytes, from + quotes, to - quotes, COMMA);
       isLabelled ||= quotes > 0 && Number.isNaN(amount) && isLabelAt(bytes, from + 1, to - 1);
       amounts[first + column] = amount;
+      this.bounds[2 * column] = from;
+      this.bounds[2 * column + 1] = to;
     }
     if (isLabelled || (row === 0 && !this.totals)) this.cells.set(row, cellsOf(bytes, members, width));
+    if (!isLabelled) this.addNames(bytes, amounts.subarray(first), start, end);
     this.endRow(start, end);
   }
 
   /** Adds a record that has no label. */
-  addPlain(start: number, end: number): void {
+  addPlain(bytes: Buffer, start: number, end: number): void {
     const { amounts, row, width } = this;
     for (let at = 0; at < width; at++) amounts[this.count * width + at] = row[at]!;
+    this.addNames(bytes, row, start, end);
     this.endRow(start, end);
+  }
+
+  private addNames(bytes: Buffer, amounts: Float64Array, start: number, end: number): void {
+    const { nameSums } = this;
+    if (nameSums!.isOpen && nameSums!.add(bytes, this.bounds, amounts))
+      nameSums!.keep({ line: this.line + this.count, start, end });
   }
 
   private endRow(start: number, end: number): void {
@@ -102,7 +117,7 @@ export class RecordTotals {
   finish(key: string, isWhole = true): WrittenRecord[] {
     this.judge();
     if (!this.totals) return [];
-    const found = this.totals.finish(key);
+    const found = this.nameSums!.finish(this.totals.finish(key));
     const findings = createFindings(this.ctx, key);
     const leftOut = findings.settleTotals(isWhole ? found : { ...found, doubtful: [] });
     findings.report();

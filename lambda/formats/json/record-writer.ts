@@ -15,6 +15,7 @@ import {
   ZERO,
 } from '../bytes/ascii.ts';
 import { EMPTY } from '../csv/row.ts';
+import { newName } from '../rows/columns.ts';
 import { isWanted } from '../rows/context.ts';
 import { MAX_COLUMNS } from '../rows/reader.ts';
 import { RowWriter } from '../rows/row-files.ts';
@@ -40,7 +41,7 @@ const MAX_NESTED_KEYS = 50_000;
 /** A double carries a number of up to this many characters. */
 const EXACT_LENGTH = 15;
 const FIRST_MODEL = 32;
-const NO_AMOUNTS = new Float64Array(0);
+const NO_AMOUNTS = { row: new Float64Array(0), bounds: new Int32Array(0) };
 const MARK_OPENING = Buffer.from(`"${NUMBER_MARK}`);
 
 /** The columns for a record that is no object, and for the key that a record is stored under. */
@@ -122,7 +123,21 @@ export class RecordWriter extends RowWriter {
         bytes[previous.start] === QUOTE ? skipString(bytes, previous.start) : skipValue(bytes, previous.start, 1);
       at = skipComma(bytes, previous.end, CLOSE_BRACE);
     }
+    if (this.ctx.options.rename) this.rename(bytes, object, members);
     return at + 1;
+  }
+
+  /** Hands each value to its key's new name, unless the object has a value under that name. */
+  private rename(bytes: Buffer, object: RecordField, members: RecordField[]): void {
+    for (const member of members.splice(0)) {
+      member.newKey ??= newName(this.ctx.options, member.key) ?? member.key;
+      const field = member.newKey === member.key ? member : (this.fieldOf(object, member.newKey) ?? member);
+      if (!members.includes(field)) members.push(field);
+      if (field === member) continue;
+      object.fields!.delete(member.key);
+      if (field.seenIn === member.seenIn && !isNull(bytes, field.start)) continue;
+      Object.assign(field, { start: member.start, end: member.end, seenIn: member.seenIn });
+    }
   }
 
   /** Copies a value that has been checked. */
@@ -215,17 +230,17 @@ export class RecordWriter extends RowWriter {
     const { plain, totals } = this;
     if (!plain || this.balance < 0) return 0;
     const rowStart = this.size();
-    const end = plain.copy(bytes, start, this.view, this.membersAt(), totals?.row ?? NO_AMOUNTS);
+    const end = plain.copy(bytes, start, this.view, this.membersAt(), totals ?? NO_AMOUNTS);
     this.balance += end === 0 ? -1 : 1;
     if (end === 0) return 0;
     this.addWritten(plain.rowEnd);
-    totals?.addPlain(rowStart, this.size());
+    totals?.addPlain(bytes, rowStart, this.size());
     return end;
   }
 
   /** Takes a record for the model of those that follow, less and less often. */
   private takeModel(bytes: Buffer, start: number, end: number, members: RecordField[]): void {
-    if (++this.otherCount < this.nextModel) return;
+    if (++this.otherCount < this.nextModel || this.ctx.options.rename) return;
     this.nextModel *= 2;
     const isInOrder = members.every((one, at) => at === 0 || one.start > members[at - 1]!.start);
     this.plain = members.length > 0 && isInOrder ? new PlainRecords(bytes, start, end, members) : undefined;

@@ -22,7 +22,7 @@ export interface RowGroup {
   part: ParquetPart;
   rows: Range;
   rowCount: number;
-  statistics: Record<string, ColumnStatistics>;
+  statistics: Record<string, ColumnStatistics & { size: number }>;
 }
 
 type ChunkStatistics = [
@@ -33,6 +33,7 @@ type ChunkStatistics = [
   min: string | null,
   max: string | null,
   nullCount: number | null,
+  size: number,
 ];
 
 function bound(text: string | null): string | undefined {
@@ -57,7 +58,7 @@ export async function rowGroupsOf(
   // The older fields `min` and `max` compare bytes as signed, and INT96 has no defined order.
   const chunks = await session.rows<ChunkStatistics>(
     `SELECT file_name, row_group_id, column_id, row_group_num_rows, if(type = 'INT96', NULL, stats_min_value),
-       stats_max_value, stats_null_count
+       stats_max_value, stats_null_count, total_compressed_size
      FROM parquet_metadata(${list(parts.map(({ file }) => file))}) WHERE list_contains([${[...leaves].join()}], column_id)`,
   );
   const byFile = Map.groupBy(chunks, ([file]) => file);
@@ -66,9 +67,9 @@ export async function rowGroupsOf(
     let end = 0;
     return [...Map.groupBy(byFile.get(part.file) ?? [], ([, group]) => group).values()].map((own): RowGroup => {
       const rowCount = own[0]![3];
-      const statistics = own.flatMap(([, , leaf, , min, max, nulls]) =>
+      const statistics = own.flatMap(([, , leaf, , min, max, nulls, size]) =>
         names.has(leaf)
-          ? [[names.get(leaf)!, { min: bound(min), max: bound(max), nullCount: nulls ?? undefined }]]
+          ? [[names.get(leaf)!, { min: bound(min), max: bound(max), nullCount: nulls ?? undefined, size }]]
           : [],
       );
       end += rowCount;

@@ -1,5 +1,13 @@
+import { fold } from '../../sql/sql.ts';
+import type { TableOptions } from './options.ts';
+
 /** Whether files or sheets with these columns may be one table: one has all of the other's, or they share half. */
 export function areAlike(one: Set<string>, other: Set<string>): boolean {
   const shared = one.intersection(other).size;
   return shared === Math.min(one.size, other.size) || 2 * shared >= one.union(other).size;
+}
+
+/** What `rename` calls a column or key, if it has an entry for it. */
+export function newName({ rename = {} }: TableOptions, name: string): string | undefined {
+  return Object.entries(rename).findLast(([old]) => fold(old) === fold(name.trim()))?.[1];
 }

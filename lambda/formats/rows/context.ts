@@ -22,6 +22,9 @@ export interface TableContext {
   filesWithTotals?: Set<string>;
   /** The amounts of a row that is known to add up all the files, by column. */
   grandTotals?: ReadonlyMap<number, number>;
+  /** Readers add the hashes of the names whose rows add up all others. Once they are known, they are `totalNames`. */
+  foundNames?: Set<number>;
+  totalNames?: ReadonlySet<number>;
   /** The files are known to be a rollup, alone or together. */
   isRollup?: boolean;
   /** Add to it what the files do not settle. */

@@ -1,24 +1,64 @@
-// What a reader keeps of a file's first and last rows, by which the file shows that it repeats rows of another.
+// What a reader keeps of a file's rows, by which the file shows that it repeats rows of another.
+import { crc32 } from 'node:zlib';
+import { KB } from '../../core/limits.ts';
 import type { TableContext } from './context.ts';
 
-/** Fewer are equal at the start of two files by chance. */
+/** Fewer are equal in two files by chance. */
 export const START_ROWS = 3;
 /** More files are a program's output, and only their starts are compared. */
 export const MAX_EXPORTS = 100;
 const KEPT_ROWS = 100;
+/** So that any run of as many rows as are kept has several marks. */
+const MARK_DISTANCE = 24;
+/** Rows that differ do so early. */
+const KEPT_SIZE = KB;
 
-export interface Opening {
-  rows: string[];
-  last: string;
+export class Opening {
+  /** The first rows. */
+  readonly rows: string[] = [];
+  count = 0;
   /** Of all the rows. */
-  size: number;
-  /** A run of the first rows, in each form that the copy of another file may have. */
-  runs?: Buffer[];
-  /** How often this file's copy has a run, up to 2. */
-  count?(run: Buffer): Promise<number>;
-}
+  size = 0;
+  /** The places of evenly spaced rows, by their checksums. */
+  private readonly marks: Map<number, number> | undefined;
+  private bytes: Buffer = Buffer.alloc(0);
+  private start = 0;
+  private end = 0;
+  private readonly length: number;
 
-/** How many of its first rows a file keeps. */
-export function openingLength({ fileCount = 1 }: TableContext): number {
-  return fileCount > MAX_EXPORTS ? START_ROWS : KEPT_ROWS;
+  constructor({ fileCount = 1 }: TableContext) {
+    const isCompared = fileCount > 1 && fileCount <= MAX_EXPORTS;
+    this.length = isCompared ? KEPT_ROWS : START_ROWS;
+    this.marks = isCompared ? new Map() : undefined;
+  }
+
+  add(bytes: Buffer, start = 0, end = bytes.length): void {
+    this.bytes = bytes;
+    this.start = start;
+    this.end = end;
+    this.size += end - start;
+    if (this.count < this.length) this.rows.push(this.last);
+    if (this.marks && this.count % MARK_DISTANCE === 0) this.marks.set(crc32(this.last), this.count);
+    this.count++;
+  }
+
+  /** Whether a line has its quotes depends on how it was read. */
+  get last(): string {
+    return this.bytes
+      .toString('latin1', this.start, Math.min(this.end, this.start + KEPT_SIZE))
+      .replace(/["\r\n]/g, '');
+  }
+
+  /** Lets go of the file's bytes. */
+  finish(): this {
+    this.bytes = Buffer.from(this.last, 'latin1');
+    [this.start, this.end] = [0, this.bytes.length];
+    return this;
+  }
+
+  /** Whether the first rows of a file, which may be this one, follow each other further down in this one. */
+  hasStartOf({ rows }: Opening): boolean {
+    const offsets = rows.map((row, at) => (this.marks?.get(crc32(row)) ?? at) - at).filter((offset) => offset > 0);
+    return [...Map.groupBy(offsets, (offset) => offset).values()].some(({ length }) => length >= START_ROWS);
+  }
 }

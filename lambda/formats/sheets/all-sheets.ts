@@ -4,8 +4,8 @@ import { fold } from '../../sql/sql.ts';
 import { either } from '../csv/findings.ts';
 import type { FileSums } from '../csv/rollup.ts';
 import { lengthOf, summaryAmong } from '../csv/summaries.ts';
-import { areAlike } from '../rows/columns.ts';
-import { isWanted, type TableContext } from '../rows/context.ts';
+import { areAlike, newName } from '../rows/columns.ts';
+import type { TableContext } from '../rows/context.ts';
 import { START_ROWS } from '../rows/opening.ts';
 import { groupBy } from '../rows/part.ts';
 import type { Input } from '../rows/reader.ts';
@@ -26,7 +26,6 @@ interface OddSheet {
   cause: string;
   /** The argument that keeps it or leaves it out. */
   option: 'totals' | 'invalid';
-  needsConsent?: boolean;
 }
 
 function summaryIn(sheets: CopiedSheet[]): OddSheet[] {
@@ -49,28 +48,16 @@ function copiesIn(sheets: CopiedSheet[]): OddSheet[] {
   });
 }
 
-/** A statement that reads one name of a renamed column would get a part of the answer. One that reads both has seen to that. */
-function renaming(ctx: TableContext, own: Set<string>, other: Set<string>): string | undefined {
-  const lacked = [...other.difference(own)].find((name) => isWanted(ctx, name));
-  const added = [...own.difference(other)];
-  if (!lacked || added.length === 0 || !areAlike(own, other) || added.some((name) => isWanted(ctx, name)))
-    return undefined;
-  return `has ${quote(added[0]!)} in place of ${quote(lacked)}. If they are one, use coalesce of both in sql`;
-}
-
-function unlikeIn(ctx: TableContext, sheets: CopiedSheet[]): OddSheet[] {
+function unlikeIn(sheets: CopiedSheet[]): OddSheet[] {
   const sizeOf = (alike: CopiedSheet[]): number => alike.reduce((sum, { copy }) => sum + (copy.size ?? 0), 0);
   const named = sheets.filter(({ columns }) => columns.size > 0);
-  const kinds = groupBy(named, ({ columns }) => [...columns].sort().join('\0'))
+  const [usual] = groupBy(named, ({ columns }) => [...columns].sort().join('\0'))
     .sort((a, b) => b.length - a.length || sizeOf(b) - sizeOf(a))
     .map(([first]) => first!.columns);
-  const [usual] = kinds;
   return sheets.flatMap((sheet): OddSheet[] => {
     const { columns, copy } = sheet;
     const isAlike = !usual || (columns.size > 0 ? areAlike(usual, columns) : copy.top?.first.length === usual.size);
-    if (!isAlike) return [{ sheet, cause: 'has other columns than the rest', option: 'invalid' }];
-    const cause = kinds.map((other) => renaming(ctx, columns, other)).find(Boolean);
-    return cause ? [{ sheet, cause, option: 'invalid', needsConsent: true }] : [];
+    return isAlike ? [] : [{ sheet, cause: 'has other columns than the rest', option: 'invalid' }];
   });
 }
 
@@ -88,29 +75,20 @@ export async function copyAll(ctx: TableContext, input: Input, workbook: Workboo
         name,
         copy,
         fileSums,
-        columns: new Set(copy.names.filter(Boolean).map((one) => fold(one.trim()))),
+        columns: new Set(copy.names.filter(Boolean).map((one) => fold(newName(ctx.options, one) ?? one.trim()))),
       });
   }
   const leftOut = new Set<CopiedSheet>();
-  const odd = ctx.options.as_written ? [] : [...summaryIn(sheets), ...copiesIn(sheets), ...unlikeIn(ctx, sheets)];
+  const odd = ctx.options.as_written ? [] : [...summaryIn(sheets), ...copiesIn(sheets), ...unlikeIn(sheets)];
   for (const [first] of groupBy(odd, ({ sheet }) => sheet.name)) {
-    const { sheet, cause, option, needsConsent } = first!;
+    const { sheet, cause, option } = first!;
     const message = `The sheet ${quote(sheet.name)} ${cause}.`;
     if (ctx.options[option] === 'skip') {
       leftOut.add(sheet);
       ctx.notes.add(`${message} It was left out.`, key);
     } else if (!ctx.options[option]) {
-      const [kept, skipped] = either(option, 'Its rows are data');
       const kind = option === 'totals' ? 'totals' : 'extra_rows';
-      ctx.doubts.push({
-        kind,
-        key,
-        message,
-        readings: [
-          { ...kept, needsConsent },
-          { ...skipped, needsConsent },
-        ],
-      });
+      ctx.doubts.push({ kind, key, message, readings: either(option, 'Its rows are data') });
     }
   }
   const kept = sheets.filter((sheet) => !leftOut.has(sheet));

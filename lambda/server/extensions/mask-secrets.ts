@@ -44,6 +44,7 @@ const aroundCall: Middleware = async (context, next) => {
     maskRows: async (columns, rows) => (await masking()).maskRows(await statement(rows), columns, rows),
     holdsSecret: async (...page) => (await import('./masking/pages.ts')).pageHoldsSecret(...page),
     checkSavedColumns: async (columns) => (await masking()).checkSavedColumns(await statement(), columns),
+    checkRenames: async (renames) => (await masking()).checkRenames(renames),
   });
   async function statement(rows?: unknown[][]): Promise<CallNotes> {
     const tool = context.get(RUNNING_TOOL)!;

@@ -100,10 +100,12 @@ function shared<Value>(values: Value[]): Value | undefined {
 
 export async function restrictionOf(
   query: QueryContext,
-  { hide = [], where }: Boundary,
+  { hide = [], where: given }: Boundary,
   definition: TableOptions,
 ): Promise<Restriction> {
   const { session, context } = query;
+  // Duplicates are known by hidden columns too, so they are left out by the step that filters.
+  const where = given ?? (definition.duplicates === 'skip' ? 'true' : undefined);
   const select = (values: string): Promise<Statement> =>
     inspectStatement(session, `SELECT ${values} FROM ${identifier(ALL_ROWS)} WHERE (${where}\n)`, [ALL_ROWS]);
   const filter = where === undefined ? undefined : await select('1');

@@ -1,6 +1,7 @@
 // From a table's arguments to its typed view: find its files, skip those that the statement rules out, load the rest.
 // Each step is remembered, since settling a doubt asks for the same table again with a little changed.
 import { hasCode } from '../../core/errors.ts';
+import { MASKS } from '../../core/masks.ts';
 import type { ObjectSummary } from '../../core/s3-client.ts';
 import type { TableContext } from '../../formats/rows/context.ts';
 import { createNotes, type Notes } from '../../formats/rows/notes.ts';
@@ -10,12 +11,13 @@ import type { Statement } from '../../sql/statement.ts';
 import { distinctDoubts } from '../doubts.ts';
 import { UNREADABLE } from '../load.ts';
 import { readAhead } from '../read-ahead.ts';
+import { renameDoubts } from '../renamed-columns.ts';
 import { askAboutRepeats } from '../repeated-rows.ts';
 import { locateTable } from '../sources/location.ts';
 import { type ResolvedTable, resolveTable } from '../sources/resolve.ts';
 import type { TableLocation, TableRequest } from '../sources/source.ts';
 import { assembleTable, KEY_COLUMN } from '../table.ts';
-import { profileTable, type TypedTable } from '../typing.ts';
+import { type FieldUses, profileTable, type TypedTable } from '../typing.ts';
 import { compareFiles } from '../unlike-files.ts';
 import type { Restriction } from './boundary.ts';
 import type { QueryContext, TableArguments } from './context.ts';
@@ -87,13 +89,16 @@ export function createLocator(
 /** All that readers learn of a statement. A table may call a column `name_2` or `name_in_file`, where names clash. */
 function projectionOf(
   statement: Statement,
+  { rename = {}, duplicates }: TableOptions,
   more: ReadonlySet<string> = new Set(),
 ): Pick<TableContext, 'wanted' | 'wantedKeys' | 'filtered'> {
   const { keys, isWide, selects } = statement;
   const names = statement.names.union(more);
   const stems = [...names].map((name) => name.replace(/_(\d+|in_file)$/, ''));
+  const oldNames = Object.entries(rename).flatMap(([old, name]) => (names.has(fold(name)) ? fold(old) : []));
   return {
-    wanted: isWide ? undefined : new Set([...names, ...stems]),
+    // Whether a row is a duplicate depends on all its values.
+    wanted: isWide || duplicates === 'skip' ? undefined : new Set([...names, ...stems, ...oldNames]),
     wantedKeys: keys.union(more),
     filtered: more.size > 0 || selects.some(({ where_clause }) => where_clause) ? names : undefined,
   };
@@ -108,6 +113,17 @@ function noteSelection(table: ResolvedTable, { unread, ruledOut }: FileSelection
     const some = unread > 0 ? `${files.length - unread} of ${files.length} objects` : 'the data';
     notes.add(`Columns and types come from the beginning of ${some}; a statement reads all.`);
   }
+}
+
+/** A nested value goes by its path, or by its last key. */
+function usesOf({ ranked, used, names, keys, literals, isOrdered }: Statement, restriction?: Restriction): FieldUses {
+  const namesOf = (path: string): string[] => [path, path.split('.').at(-1)!].map(fold);
+  return {
+    isRanked: (path) => !restriction && namesOf(path).some((name) => ranked?.has(name) ?? isOrdered),
+    isUsed: (column, path) =>
+      used ? used.has(fold(column)) && namesOf(path).some((name) => names.has(name) || keys.has(name)) : true,
+    literalsOf: (path) => namesOf(path).flatMap((name) => literals.get(name) ?? []),
+  };
 }
 
 type Typer = (options: TableOptions) => Promise<LoadedTable>;
@@ -127,13 +143,13 @@ async function loadSelection(
   const areTakenAsGiven = isListed || source.schema !== undefined || selection.files[0]?.format === 'parquet';
   if (!areTakenAsGiven && parts.length > 1) await askAboutRepeats(ctx, table);
   if (!source.schema) compareFiles(ctx, table, isListed);
+  const named = statement.names.union(statement.keys).union(restriction?.names ?? new Set<string>());
+  if (!source.schema && !isListed) ctx.doubts.push(...renameDoubts(ctx.options, table, named));
   const hasKey = !restriction && statement.names.has(KEY_COLUMN);
   const visible = restriction
-    ? await restriction.apply({ ...ctx, wanted: projectionOf(statement).wanted }, table)
+    ? await restriction.apply({ ...ctx, wanted: projectionOf(statement, ctx.options).wanted }, table)
     : table;
-  const isRanked = (name: string): boolean =>
-    !restriction && (statement.ranked?.has(fold(name)) ?? statement.isOrdered);
-  const type = await profileTable(ctx, hasKey ? withKeyColumn(visible) : visible, isRanked);
+  const type = await profileTable(ctx, hasKey ? withKeyColumn(visible) : visible, usesOf(statement, restriction));
   return async (options) => {
     const typed = await type(options);
     return {
@@ -163,7 +179,8 @@ export function createLoader(
   async function resolve(options: TableArguments): Promise<[TableContext, ResolvedTable]> {
     const { location, opened } = await locate(options);
     const isPreview = sampleSize !== undefined;
-    const projection = projectionOf(statement, restriction?.names);
+    if (options.rename) await context.get(MASKS)?.checkRenames(options.rename);
+    const projection = projectionOf(statement, options, restriction?.names);
     const ctx = { session, context, ...projection, options, opened, isPreview, notes: createNotes(), doubts: [] };
     return [ctx, await resolveTable(location, ctx)];
   }

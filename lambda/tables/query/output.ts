@@ -1,11 +1,13 @@
 // Runs a statement on tables whose readings are chosen.
 import { MASKS } from '../../core/masks.ts';
+import type { TableOptions } from '../../formats/rows/options.ts';
 import type { ResultBounds, ResultSet } from '../../sql/protocol.ts';
 import { asSubquery, nameAsWritten, withExactMedians } from '../../sql/rewrite.ts';
 import type { QueryContext } from './context.ts';
 import { execute } from './execution.ts';
 import { hideKeyFromStars } from './key-column.ts';
 import type { LoadedTable } from './loader.ts';
+import { withRankedLiterals } from './rank-literals.ts';
 
 /** How many rows of each reading are compared one by one and shown, when the whole result is wanted. */
 const SAMPLED_ROWS = 20;
@@ -69,13 +71,17 @@ async function sampleWhole(query: QueryContext): Promise<Sample> {
 
 export async function produce(
   checked: QueryContext,
-  read: { loaded: LoadedTable }[],
+  read: { loaded: LoadedTable; options: TableOptions }[],
   output: Output,
   { isTrial, isPreview }: { isTrial: boolean; isPreview: boolean },
 ): Promise<Produced> {
   const loaded = read.map((one) => one.loaded);
   const tables = loaded.map(({ table }) => table);
-  const statement = await hideKeyFromStars(checked, tables);
+  const ranked = await withRankedLiterals(
+    checked,
+    read.map(({ options }) => options),
+  );
+  const statement = await hideKeyFromStars({ ...checked, statement: ranked }, tables);
   const columns = tables.flatMap((table) => table.columns);
   const noteForMasks = (): void => checked.context.get(MASKS)?.noteStatement(statement.tree, columns);
   noteForMasks();

@@ -1,5 +1,6 @@
 // Searching a Parquet file for totals takes all its rows and columns. So first a few of its numbers are asked for a sign of
 // one, a value that the others add up to: those that the statement has fetched anyway, the first row group, and the footer.
+import { MAX_NAMES } from '../../formats/csv/name-sums.ts';
 import { oddsOf, rarity, ROUNDING, UNLIKELY } from '../../formats/csv/total-signs.ts';
 import { fetchChunks, storedColumnsIn, type Wanted } from '../../formats/parquet/chunks.ts';
 import type { ParquetPart } from '../../formats/parquet/footer.ts';
@@ -20,6 +21,9 @@ const OUTLIER = 100;
 const MAX_SKEW = 100_000;
 /** Up to this size, the numbers of all files are fetched. */
 const SMALL_TABLE = { files: 16, rows: 100_000 };
+
+/** Of a name in a dictionary page, at most. */
+const NAME_SIZE = 16;
 
 type Sums = [sum: number, peak: number, count: number, last: number];
 
@@ -144,6 +148,30 @@ async function rowsToSubtotal(query: QueryContext, groups: RowGroup[], amounts: 
   return firstRows(part, far.rows[1]);
 }
 
+/** The files in which the rows of one name have half of a column's sum. Only strings that repeat are fetched for it. */
+async function withHalves(query: QueryContext, parts: ParquetPart[], amounts: string[]): Promise<ParquetPart[]> {
+  const { columns } = parts[0]!.layout;
+  const strings = columns.flatMap(({ type, sql }) => (type === 'VARCHAR' ? sql : [])).slice(0, MAX_COLUMNS);
+  if (strings.length === 0) return [];
+  const groups = await rowGroupsOf(query.session, parts, () => new Map(strings.map((sql) => [sql, sql])));
+  const names = strings.filter((sql) =>
+    groups.every(
+      ({ statistics, rowCount }) => (statistics[sql]?.size ?? Infinity) < NAME_SIZE * MAX_NAMES + 2 * rowCount,
+    ),
+  );
+  if (names.length === 0) return [];
+  await fetchAmounts(query, parts, names);
+  const isHalf = amounts.map(
+    (sql) => `abs(sum(sum(${sql}::DOUBLE)) OVER file / sum(${sql}::DOUBLE) - 2) < ${ROUNDING / 10}`,
+  );
+  const rows = await query.session.rows<[number]>(
+    `SELECT DISTINCT file_index::INTEGER FROM ${scanOf(parts)} GROUP BY GROUPING SETS (${names.map((sql) => `(file_index, ${sql})`).join()})
+     WINDOW file AS (PARTITION BY file_index, grouping(${names.join()}))
+     QUALIFY count(*) OVER file > 2 AND 2.5 * count(*) <= sum(count(*)) OVER file AND (${isHalf.join(' OR ')})`,
+  );
+  return rows.map(([index]) => parts[index]!);
+}
+
 /** @param alike Files of one layout. */
 async function withSigns(query: QueryContext, alike: Wanted[], isSmall: boolean): Promise<ParquetPart[]> {
   const parts = alike.map(({ part }) => part);
@@ -171,7 +199,9 @@ async function withSigns(query: QueryContext, alike: Wanted[], isSmall: boolean)
   // A false sign costs a search of all the files.
   const unlikely = Math.max(UNLIKELY, 10 * parts.length + rowCountOf(parts) / 100);
   const hasSubtotals = await hasSubtotal(query, await rowsToSubtotal(query, leading, amounts), amounts, unlikely);
-  return hasSubtotals ? parts : withGrandTotals(query, summed, amounts);
+  if (hasSubtotals) return parts;
+  const halves = isSmall && summed.length > 0 ? await withHalves(query, summed, amounts) : [];
+  return [...halves, ...(await withGrandTotals(query, summed, amounts))];
 }
 
 /** The files that show a sign of totals, and have not been searched for them. */

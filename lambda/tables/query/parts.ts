@@ -22,7 +22,12 @@ export async function loadParts(
   withTotals: ReadonlySet<string>,
 ): Promise<{ ctx: TableContext; loaded: Loaded; parts: Part[] }> {
   const { notes, doubts, options } = resolving;
-  const ofTotals = { fileCount: files.length, fileSums: [], filesWithTotals: new Set<string>() };
+  const ofTotals = {
+    fileCount: files.length,
+    fileSums: [],
+    filesWithTotals: new Set<string>(),
+    foundNames: new Set<number>(),
+  };
   const ctx = { ...resolving, ...ofTotals, notes: createNotes(notes), doubts: [...doubts] };
   const loaded = await loadFiles(ctx, files).catch((error: unknown) => {
     throw source.lake && hasCode(error, 'NoSuchKey') ? missingFile(error) : error;
@@ -31,8 +36,12 @@ export async function loadParts(
   if (!source.format && !options.as_written && parts.some(isParquet))
     parts = await (await import('../parquet-totals.ts')).withoutTotals(ctx, parts, withTotals);
   if (options.totals === 'keep' || loaded.isCut || resolving.grandTotals) return { ctx, loaded, parts };
-  // Only now is it known which rows add up all the files, and the readers have not kept track of them.
-  const found = { isRollup: isRollup(ctx.fileSums), grandTotals: grandTotalsOf(files.length > 1 ? ctx.fileSums : []) };
-  const isUnfinished = found.isRollup || found.grandTotals.size > 0;
+  // Only now is it known which rows add up all the others, and the readers have not kept track of them.
+  const found = {
+    isRollup: isRollup(ctx.fileSums),
+    grandTotals: grandTotalsOf(files.length > 1 ? ctx.fileSums : []),
+    totalNames: ctx.foundNames,
+  };
+  const isUnfinished = found.isRollup || found.grandTotals.size + found.totalNames.size > 0;
   return isUnfinished ? loadParts({ ...resolving, ...found }, source, files, withTotals) : { ctx, loaded, parts };
 }

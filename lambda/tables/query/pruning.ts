@@ -9,6 +9,7 @@ import { partitionValues } from '../partitions.ts';
 import type { ResolvedTable } from '../sources/resolve.ts';
 import type { TableFile } from '../sources/source.ts';
 import { KEY_COLUMN } from '../table.ts';
+import { isSpeltOtherwise, mayBeDate } from '../types/date-literals.ts';
 import { castSql, requestFor } from '../types/types.ts';
 import { type BoundsSql, boundsCondition, ORDERED_TYPE } from './bounds.ts';
 import type { QueryContext } from './context.ts';
@@ -125,7 +126,13 @@ export async function keysToRead(
 ): Promise<Set<string> | undefined> {
   const { name, partitions, schema = [] } = table;
   const [files, columns] = withBounds(table, options);
-  const bounded = columns.filter((column) => !requestFor(options, column.name) && !isHidden(column.name));
+  const mayBeRetyped = ({ name: column, type }: Column): boolean => {
+    const literals = type === 'VARCHAR' ? (query.statement.literals.get(fold(column)) ?? []).filter(mayBeDate) : [];
+    return literals.some((text) =>
+      files.some(({ statistics }) => isSpeltOtherwise(statistics?.[column]?.min ?? '', text)),
+    );
+  };
+  const bounded = columns.filter((one) => !requestFor(options, one.name) && !isHidden(one.name) && !mayBeRetyped(one));
   const hasKey =
     query.statement.names.has(KEY_COLUMN) &&
     !isHidden(KEY_COLUMN) &&

@@ -104,8 +104,9 @@ export function settle(
     for (const reading of doubt.readings) {
       const verdict = await tryReading(tables, doubt, reading, { isTrial });
       if (verdict.kind === 'answer' || verdict.kind === 'question') return verdict;
-      failure ??= verdict;
-      if (failure.kind === 'unknown') break;
+      // A first reading without arguments only tries the quick way, so its failure is not the one to show.
+      if (!failure || Object.keys(doubt.readings[0].arguments).length === 0) failure = verdict;
+      if (verdict.kind === 'unknown' && reading === doubt.readings[0]) break;
     }
     return failure!;
   }

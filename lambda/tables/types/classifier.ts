@@ -73,7 +73,7 @@ const SHAPE = replaced('raw', String.raw`\B\d|[1-9]`, '1');
 const LIKENESS = `CASE kind WHEN ${TEXT} THEN least(strlen(raw), ${MAX_VALUE_LENGTH})
   WHEN ${PLAIN_NUMBER} THEN hash(strlen(raw), strpos(raw, '.'), strpos(raw, ','), raw < '-1', raw < '0', raw < '1',
     suffix(raw, '0'), contains(raw, ',0'))
-  WHEN ${ISO_DATE} THEN hash(strlen(raw), TRY_CAST(left(raw, 10) AS DATE) IS NULL, 
+  WHEN ${ISO_DATE} THEN hash(strlen(raw), TRY_CAST(left(raw, 10) AS DATE) IS NULL, raw[9:10] > '12',
     split_part(raw, '-', 4), split_part(raw, '+', 2), suffix(raw, 'Z'), suffix(raw, 'C'),
     strlen(raw) > 26 AND contains(raw, '.999999'))
   WHEN ${DATE} THEN hash(strlen(raw), regexp_replace(raw, '(\\d\\d?):[0-5]\\d(:[0-5]\\d([.,]\\d+)?)?([^:]|$)', '\\1 \\4'))

@@ -127,6 +127,17 @@ function quickFormat(tally: Tally, order: DateOrder): string {
   return `${day} ${half ? '%I' : '%H'}:%M${clock.length > 'HH:MM'.length ? ':%S' : ''}${half ? ' %p' : ''}`;
 }
 
+const SWAPS = { swapped: 'Day and month of the dates are swapped back', stored: 'As they are stored' };
+
+/** Excel takes 03/01/2026 for a date in its own order, and leaves 13/01/2026 as text. */
+function mayBeSwapped(fits: Tally[]): boolean {
+  const { dates = [], texts = [] } = Object.groupBy(fits, ({ isPlain }) => (isPlain ? 'dates' : 'texts'));
+  const isLeftAsText = (tally: Tally): boolean =>
+    /^\d\d?[-/.]\d/.test(tally.example) && (tally.decades.dmy === null || tally.decades.mdy === null);
+  const isSwappable = ({ example }: Tally): boolean => example.slice(8, 10) <= '12';
+  return dates.length > 0 && texts.length > 0 && dates.every(isSwappable) && texts.every(isLeftAsText);
+}
+
 export async function asDates(input: ConversionInput): Promise<Conversion> {
   const { tallies, options, request } = input;
   const format = tallies.some(({ fitsFormat }) => fitsFormat) ? customFormat(options) : undefined;
@@ -162,6 +173,11 @@ export async function asDates(input: ConversionInput): Promise<Conversion> {
   function question(): FieldDoubt | undefined {
     if (unclear) return orderQuestion(unclear, bySource.get(unclear.source)!);
     if (request?.unit) return undefined;
+    if (mayBeSwapped(inferred))
+      return unitQuestion(
+        'has dates up to the 12th and text for the rest, as a spreadsheet of another locale leaves them',
+        SWAPS,
+      );
     if (shared)
       return unitQuestion(`has times in ${shared}, which several zones are called`, SHARED_ABBREVIATIONS[shared]!);
     const centuries = { '1900s': 'Years from 30 are in the 1900s', '2000s': 'Years up to 68 are in the 2000s' };
@@ -186,7 +202,11 @@ export async function asDates(input: ConversionInput): Promise<Conversion> {
       ...new Set(ordered.map(({ source }) => `has dates that were read ${ORDER_NAMES[orderOf(source)].toLowerCase()}`)),
     ],
     offsets: [...new Set(written.map(zoneFor))],
-    sql(text, source) {
+    sql(stored, source) {
+      const isSwapped = request?.unit === 'swapped';
+      const text = isSwapped
+        ? replaced(stored, String.raw`^(\d{4})-(\d\d)-(0\d|1[0-2])`, String.raw`\1-\3-\2`)
+        : stored;
       if (isPlain && !request?.isLenient) return text;
       const words = spelling.dayWords(text, hasNames);
       let date = spelling.dateOf(words, orderOf(source));

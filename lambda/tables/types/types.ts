@@ -8,14 +8,16 @@ import { fold } from '../../sql/sql.ts';
 import { cellsOf, classify, customFormat, type Field, type Source, type Tally } from './classifier.ts';
 import {
   type Conversion,
+  DATE_TYPE,
   type FieldDoubt,
   formatRequest,
   NUMBER_TYPE,
   parseRequest,
   type TypeRequest,
 } from './conversion.ts';
+import { literalQuestion, withFirstDay } from './date-literals.ts';
 import { EMPTY, follow, infer, inferOrder, straysOf, TEXT, valuesOf } from './decision.ts';
-import { asRanks, RANKS } from './ranks.ts';
+import { asRanks, RANKS, samplesOf } from './ranks.ts';
 import { MISSING, matchesPadded, withoutWords } from './spellings.ts';
 
 /** A column of the table that some parts store without a type. */
@@ -32,6 +34,8 @@ export interface Profiles {
   columns: Map<string, TextColumn & { fields: Field[] }>;
   /** By the options that tallies depend on. */
   tallies: Map<string, Map<Field, Tally[]>>;
+  /** What the statement compares a field with. */
+  literalsOf: (path: string) => string[];
 }
 
 export interface TypedColumn {
@@ -67,9 +71,13 @@ async function talliesOf(ctx: TableContext, profiles: Profiles, fields: Field[],
   return fields.map((field) => known.get(field)!);
 }
 
-export async function profileColumns(ctx: TableContext, columns: TextColumn[]): Promise<Profiles> {
+export async function profileColumns(
+  ctx: TableContext,
+  columns: TextColumn[],
+  literalsOf: Profiles['literalsOf'],
+): Promise<Profiles> {
   const entries = columns.map((column) => [column.name, { ...column, fields: fieldsOf(column) }] as const);
-  const profiles: Profiles = { columns: new Map(entries), tallies: new Map() };
+  const profiles: Profiles = { columns: new Map(entries), tallies: new Map(), literalsOf };
   const wanted = entries.flatMap(([, { isWanted, fields }]) => (isWanted ? fields : []));
   if (!ctx.options.as_written) await talliesOf(ctx, profiles, wanted);
   return profiles;
@@ -84,7 +92,8 @@ export function requestFor({ types = {} }: TableOptions, path: string): TypeRequ
 /** A request for values that are not classified: those of folders, and nested ones that a file has typed. */
 export function castSql(value: string, { type, unit, isLenient }: TypeRequest): string {
   if (unit === RANKS) return asRanks([]).sql(`${value}::VARCHAR`, undefined);
-  return `${isLenient ? 'TRY_CAST' : 'CAST'}(${value} AS ${type === 'NUMBER' ? 'DOUBLE' : type})`;
+  const own = DATE_TYPE.test(type) ? withFirstDay(`CAST(${value} AS VARCHAR)`) : value;
+  return `${isLenient ? 'TRY_CAST' : 'CAST'}(${own} AS ${type === 'NUMBER' ? 'DOUBLE' : type})`;
 }
 
 interface Decision {
@@ -176,7 +185,10 @@ async function typeField(ctx: TableContext, profiles: Profiles, column: string, 
 
   const decision = await decide(ctx, profiles, field);
   const { conversion, tallies, sourceOf } = decision;
-  const { question, orderQuestion } = conversion;
+  const { orderQuestion } = conversion;
+  const isText = conversion.type === TEXT.type && !request;
+  const question =
+    conversion.question ?? literalQuestion(isText ? samplesOf(valuesOf(tallies)) : [], profiles.literalsOf(field.path));
   const current = request ?? { type: NUMBER_TYPE.test(conversion.type) ? 'NUMBER' : conversion.type };
   const doubts = [orderQuestion, question].flatMap((one) => (one ? doubtOf(one, column, field.path, current) : []));
   const isSettled = valuesOf(tallies).length > 0 && !conversion.isOpen;

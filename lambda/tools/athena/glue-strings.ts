@@ -6,8 +6,11 @@ import { identifier } from '../../sql/sql.ts';
 import { isMisranked } from '../../tables/types/ranks.ts';
 import { requestFor } from '../../tables/types/types.ts';
 import type { CheckedTable } from './catalog.ts';
+import { checkDateLiterals, datesComparedWith } from './date-literals.ts';
 import { resultPage, runAhead } from './execution.ts';
+import { rankedBy } from './ranking.ts';
 import type { AthenaService } from './service.ts';
+import type { TrinoStatement } from './statement.ts';
 
 const SAMPLED_ROWS = 999;
 const PARALLEL_QUERIES = 4;
@@ -35,16 +38,22 @@ async function sampleOf(
 export async function checkGlueStrings(
   service: AthenaService,
   tables: CheckedTable[],
-  isRanked: (column: string) => boolean,
+  statement: TrinoStatement,
   options: TableOptions,
 ): Promise<void> {
-  const isOpen = (name: string): boolean => isRanked(name) && requestFor(options, name)?.type !== 'VARCHAR';
+  const isOpen = (name: string): boolean => rankedBy(statement)(name) && requestFor(options, name)?.type !== 'VARCHAR';
   await mapAll(tables, PARALLEL_QUERIES, async (table) => {
-    const columns = [...table.strings].filter(([name]) => isOpen(name));
+    const columns = [...table.strings].filter(
+      ([name]) => isOpen(name) || datesComparedWith(statement)(name).length > 0,
+    );
     const unknown = columns.flatMap(([name, values]) => (values.length === 0 ? name : []));
     const sample = await sampleOf(service, table, unknown);
-    const [column] =
-      columns.find(([name, values]) => isMisranked([...new Set(sample[unknown.indexOf(name)] ?? values)])) ?? [];
+    const seen = columns.map(([name, values]): [string, string[]] => [
+      name,
+      [...new Set(sample[unknown.indexOf(name)] ?? values)],
+    ]);
+    for (const [name, values] of seen) checkDateLiterals(statement, name, values);
+    const [column] = seen.find(([name, values]) => isOpen(name) && isMisranked(values)) ?? [];
     if (column === undefined) return;
     const message = `Glue declares ${quote(column)} of ${quote(table.table)} a string, so Athena would rank its values as text, with "9" above "1200".`;
     const hint = `CAST or parse it in sql. If it is text, pass types: ${JSON.stringify({ [column]: 'VARCHAR' })}.`;

@@ -16,7 +16,6 @@ import { checkGlueStrings } from './glue-strings.ts';
 import { checkGlueTotals } from './glue-totals.ts';
 import { checkFolder, type S3Folder } from './locations.ts';
 import type { FolderReading } from './prefix/definition.ts';
-import { rankedBy } from './ranking.ts';
 import { dropTable, withScratchTable } from './scratch.ts';
 import type { AthenaService } from './service.ts';
 import { inspectTrinoStatement, type TrinoStatement, mayRead, withTable } from './statement.ts';
@@ -85,7 +84,7 @@ async function start(
 ): Promise<{ at: ResultPosition; notes: string[] }> {
   await service.context.quota?.check('athenaScanSize');
   await Promise.all([
-    checkGlueStrings(service, tables, rankedBy(statement), reading.options),
+    checkGlueStrings(service, tables, statement, reading.options),
     reading.options.totals === 'keep' || checkGlueTotals(service.context, tables),
   ]);
   if (!folder) return { at: { id: await submit(service, label, statement, database), skip: 0 }, notes: [] };

@@ -159,3 +159,12 @@ export function checkSavedColumns(statement: NotedStatement, columns: readonly s
     'List the columns, and leave that one out or keep its name.',
   );
 }
+
+export function checkRenames(renames: Record<string, string>): void {
+  const unmasks = ([old, name]: [string, string]): boolean =>
+    [isSecretName, isSureName].some((holds) => holds(old.trim()) && !holds(name));
+  const [secret] = Object.entries(renames).find(unmasks) ?? [];
+  if (secret === undefined) return;
+  const message = `rename would give the secrets of ${quote(secret)} a name under which they are not masked.`;
+  throw new ToolError('InvalidArgument', message, 'Use AS in sql instead.');
+}

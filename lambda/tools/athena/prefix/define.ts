@@ -14,6 +14,7 @@ import { castSql, requestFor } from '../../../tables/types/types.ts';
 import { type S3Folder, urlOf } from '../locations.ts';
 import type { TableDoubt, TableOptions } from '../../../formats/rows/options.ts';
 import { ambiguous } from '../../../tables/doubts.ts';
+import { checkDateLiterals, datesComparedWith } from '../date-literals.ts';
 import { rankedBy } from '../ranking.ts';
 import { mayRead, type TrinoStatement } from '../statement.ts';
 import { type FileLayout, type FolderReading, type GlueDefinition, notForAthena } from './definition.ts';
@@ -33,8 +34,13 @@ function keepsText(options: TableOptions, name: string, type: string): boolean {
 }
 
 /** Only footers are sampled, so the strings that they do not clear are refused in a statement that ranks them. */
-function checkRanks({ misranked }: Description, options: TableOptions, statement: TrinoStatement): void {
-  const column = misranked.find((name) => rankedBy(statement)(name) && !keepsText(options, name, 'VARCHAR'));
+function checkRanks(sample: Description, options: TableOptions, statement: TrinoStatement): void {
+  for (const [at, { name, type }] of sample.columns.entries()) {
+    const folders = [...sample.table.partitions.byKey.values()].map((own) => own.get(fold(name)));
+    const values = [...folders, ...sample.rows.map((row) => row[at]), ...sample.leastOf(name)];
+    if (type === 'VARCHAR') checkDateLiterals(statement, name, values);
+  }
+  const column = sample.misranked.find((name) => rankedBy(statement)(name) && !keepsText(options, name, 'VARCHAR'));
   if (column === undefined) return;
   const remedy = `Pass types: ${JSON.stringify({ [column]: 'VARCHAR' })}, and CAST in sql what is no text. `;
   throw notForAthena(`it would rank the strings of ${quote(column)} as text, with "9" above "1200"`, remedy);
@@ -182,7 +188,7 @@ export async function defineTable(
   if (!lake) return defineFiles(folder, reading, statement, first, context);
   checkSettled(first.doubts, reading, statement, context);
   const definition = defineLake(folder, first);
-  if (first.columns.some(({ name }) => rankedBy(statement)(name)))
+  if (first.columns.some(({ name }) => rankedBy(statement)(name) || datesComparedWith(statement)(name).length > 0))
     checkRanks(await describeTable({ ...request, isRanked: true }, context), options, statement);
   return definition;
 }

@@ -1,0 +1,127 @@
+// Large Parquet files are not read whole, so their footers must suggest that two overlap: an id or a time of one runs
+// on into the range of the other. A few columns of those rows then decide.
+import { hasCode } from '../core/errors.ts';
+import { fetchChunks, storedColumnsIn } from '../formats/parquet/chunks.ts';
+import type { ParquetPart } from '../formats/parquet/footer.ts';
+import { type RowGroup, rowGroupsOf } from '../formats/parquet/statistics.ts';
+import type { TableContext } from '../formats/rows/context.ts';
+import { AMOUNT_TYPE, type Range, scanOf, type StoredColumn } from '../formats/rows/part.ts';
+import { asRefusal, EngineError } from '../sql/pool.ts';
+import { columnIn, storedSql } from './table.ts';
+
+const KEY_TYPE = /INT(EGER)?$|^(DATE|TIMESTAMP|VARCHAR)/;
+const MAX_KEYS = 8;
+/** Overlap is a habit of its writer, so only the likeliest pairs are read. */
+const MAX_PAIRS = 3;
+/** Ranges of random values differ by less than this share. */
+const SHIFT = 0.1;
+/** Rows that are equal in a few columns are the same rows only if nearly all differ in those. */
+const UNIQUE = 0.9;
+
+type Span = [min: number, max: number];
+
+interface FileSpans {
+  part: ParquetPart;
+  groups: RowGroup[];
+  spans: Map<string, Span>;
+}
+
+interface Suspects {
+  earlier: FileSpans;
+  later: FileSpans;
+  key: string;
+  /** How much of the two ranges they share. */
+  share: number;
+}
+
+/** Where a number, a time or a numbered id stands. NaN for other text. */
+function placeOf(text = ''): number {
+  if (/^\d{4}-\d\d-\d\d/.test(text)) return Date.parse(text.slice(0, 23));
+  return Number(/^-\d+$|(?<=^\D*)\d+$/.exec(text)?.[0] ?? Number.NaN);
+}
+
+function spanOf(groups: RowGroup[], key: string): Span {
+  const places = groups.flatMap(({ statistics }) => [statistics[key]?.min, statistics[key]?.max].map(placeOf));
+  return [places.reduce((a, b) => Math.min(a, b), Infinity), places.reduce((a, b) => Math.max(a, b), -Infinity)];
+}
+
+function suspectsOf(earlier: FileSpans, later: FileSpans): Suspects[] {
+  const found: Suspects[] = [];
+  for (const [key, [from, to]] of earlier.spans) {
+    const [start, end] = later.spans.get(key)!;
+    if (start > to || end < from) return [];
+    const whole = end - from;
+    const goesOn = start - from > SHIFT * whole && end >= to;
+    // An export that repeats another from its start has as many more rows as its range is longer.
+    const growth = (later.part.rowCount / earlier.part.rowCount) * ((to - from) / whole);
+    const hasGrown = start === from && end - to > SHIFT * whole && Math.abs(growth - 1) < 2 * SHIFT;
+    if (goesOn || hasGrown) found.push({ earlier, later, key, share: (to - start) / whole });
+  }
+  return found.slice(0, 1);
+}
+
+/** The key, the first column, and the last amounts. */
+function tellingColumns({ earlier, later, key }: Suspects): string[] {
+  const isShared = ({ name, type }: StoredColumn): boolean => columnIn(later.part, name)?.type === type;
+  const columns = earlier.part.layout.columns.filter(isShared);
+  const amounts = columns.filter(({ type = '' }) => AMOUNT_TYPE.test(type)).slice(-2);
+  return [...new Set([key, ...[...columns.slice(0, 1), ...amounts].map(({ name }) => name)])];
+}
+
+async function shareRows({ session, context }: TableContext, suspects: Suspects): Promise<boolean> {
+  const { earlier, later, key } = suspects;
+  const meeting = ({ groups }: FileSpans, [from, to]: Span): RowGroup[] =>
+    groups.filter((group) => spanOf([group], key)[0] <= to && spanOf([group], key)[1] >= from);
+  const [first] = meeting(later, earlier.spans.get(key)!) as [RowGroup];
+  const around = meeting(earlier, spanOf([first], key));
+  if (around.length === 0) return false;
+  const names = tellingColumns(suspects);
+  const sides = [around, [first]].map((groups) => {
+    const rows: Range = [groups[0]!.rows[0], groups.at(-1)!.rows[1]];
+    const part = { ...groups[0]!.part, rowRanges: [rows] };
+    const values = [...storedSql(part, names).values()];
+    const sql = `SELECT ${values[0]} AS key, hash(${values.join()}) AS row FROM ${scanOf([part])}
+      WHERE file_row_number >= ${rows[0]} AND file_row_number < ${rows[1]}`;
+    return { part, sql, columns: storedColumnsIn(values.join()), hasFilters: false };
+  });
+  try {
+    await fetchChunks(session, context, sides);
+  } catch (error) {
+    // Only the caller can tell, then.
+    if (hasCode(error, 'EntityTooLarge')) return true;
+    throw error;
+  }
+  const sql = `WITH a AS (${sides[0]!.sql}), b AS (${sides[1]!.sql}),
+      ends AS (FROM a WHERE key BETWEEN (SELECT min(key) FROM b) AND (SELECT max(key) FROM b)),
+      starts AS (FROM b WHERE key BETWEEN (SELECT min(key) FROM a) AND (SELECT max(key) FROM a)),
+      counts AS (SELECT count(*) AS rows, count(DISTINCT row) AS kinds FROM ends
+        UNION ALL SELECT count(*), count(DISTINCT row) FROM starts)
+    SELECT bool_and(kinds >= ${UNIQUE} * rows) AND 2 * (SELECT count(*) FROM (FROM ends INTERSECT FROM starts)) > min(rows)
+    FROM counts`;
+  const answer = await session.value<boolean>(sql).catch(asRefusal);
+  return !(answer instanceof EngineError) && answer;
+}
+
+/** @param groups The files that are compared with each other. */
+export async function findOverlap(
+  ctx: TableContext,
+  groups: ParquetPart[][],
+): Promise<[earlier: ParquetPart, later: ParquetPart] | undefined> {
+  const parts = groups.flat();
+  const isKey = ({ name, type = '' }: StoredColumn): boolean =>
+    KEY_TYPE.test(type) && parts.every((part) => columnIn(part, name)?.type === type);
+  const keys = parts[0]!.layout.columns.filter(isKey).map(({ name }) => name);
+  if (keys.length === 0) return undefined;
+  const all = await rowGroupsOf(ctx.session, parts, (part) => storedSql(part, keys.slice(0, MAX_KEYS)));
+  const byPart = Map.groupBy(all, ({ part }) => part);
+  const suspects = groups.flatMap((own) => {
+    const files = own.map((part): FileSpans => {
+      const filled = byPart.get(part)?.filter(({ rowCount }) => rowCount > 0) ?? [];
+      return { part, groups: filled, spans: new Map(keys.slice(0, MAX_KEYS).map((key) => [key, spanOf(filled, key)])) };
+    });
+    return files.flatMap((earlier) => files.flatMap((later) => suspectsOf(earlier, later)));
+  });
+  for (const pair of suspects.sort((a, b) => b.share - a.share).slice(0, MAX_PAIRS))
+    if (await shareRows(ctx, pair)) return [pair.earlier.part, pair.later.part];
+  return undefined;
+}
