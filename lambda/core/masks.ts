@@ -7,6 +7,11 @@ export interface TextName {
   member?: string | undefined;
 }
 
+export interface LineWatcher {
+  add(line: string): void;
+  end(): void;
+}
+
 /** What tools tell masking, and ask of it. A call has this only where secrets are masked. */
 export interface Masks {
   /**
@@ -18,12 +23,14 @@ export interface Masks {
   noteStatement(tree: object | undefined, tableColumns: readonly string[]): void;
   /** The first bytes of a decoded text, where a table has its header. This saves masking from fetching them again. */
   noteTextStart(text: TextName, start: Buffer): void;
+  /** Takes each line of a text that becomes a row of its own, so that a secret is known apart from its name. */
+  watchLines(): Promise<LineWatcher>;
   /** For rows of the noted statement that leave in another form than a reply's `rows`, such as a chart. */
   maskRows(columns: readonly string[], rows: unknown[][]): Promise<unknown[][]>;
   /** For a page that leaves as a picture, in which no mask can be set. Its secrets may be named on an earlier page. */
   holdsSecret(text: string, earlierPages: () => Promise<string>): Promise<boolean>;
   /** Saved rows are never masked. This refuses to save a secret under a name by which it would not be known again. */
-  checkSavedColumns(columns: readonly string[]): Promise<void>;
+  checkSavedColumns(columns: readonly string[], firstRows: () => Promise<unknown[][]>): Promise<void>;
   /** Refuses in the same way to read a secret under a new name. */
   checkRenames(renames: Record<string, string>): Promise<void>;
 }

@@ -145,6 +145,16 @@ describe('a secret', () => {
   });
 });
 
+test.each([
+  'db: {user: ann, password: §, port: 1}\n',
+  'db: { password: § } # old\n',
+  'users:\n  - {name: ann, password: §}\n  - {name: bob}\n',
+  'users: [{name: ann, password: §}, {name: bob}]\n',
+  'db: {\n  user: ann,\n  password: §,\n  port: 1\n}\n',
+])('a plain word is masked in the braces of %j', (template) => {
+  expect(mask(template.replace('§', 'sunflower'))).toBe(template.replace('§', '[masked:password]'));
+});
+
 test('a long value is masked to its end', () =>
   expect(mask(`password=${S.repeat(1000)}\nnext=1`)).toBe('password=[masked:password]\nnext=1'));
 
@@ -178,6 +188,8 @@ test.each([
   'secret_version=a1b2c3d4e5f6\nThe password is required.\nreset_password\t0b9f1c52-7a3e-4f0e-9d55-1c2d3e4f5a6b',
   'MasterUserPassword: !Ref DBPassword\ntlsSecret: web-tls\n"generate-password": "^1.7.1"\n  password: SecretStr',
   "SELECT 1 WHERE password = :pw;\nsudo: bob : PWD=/opt ; USER=root\nfailed to get secret: timeout\nIt is identified by 'name'.",
+  'const options = {\n  db: { user: name, password: chosen, port: 1 },\n};\napi_key = key\nconnect({\n  a: { password: typed }\n})',
+  '{"createbucket": {"level": "Write"}, "createsecret": {"level": "Write"}}',
   'secrets:\n  db_password:\n    file: ./db.txt\n  external: true\n',
   'A key starts with -----BEGIN PRIVATE KEY----- and ends with -----END PRIVATE KEY-----.',
 ])('%j is left alone', (text) => expect(mask(text)).toBe(text));

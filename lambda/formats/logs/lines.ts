@@ -1,5 +1,6 @@
 // Any text, as a row for each line.
 import { ToolError } from '../../core/errors.ts';
+import { MASKS } from '../../core/masks.ts';
 import { tooLarge } from '../bytes/failures.ts';
 import { isWanted, type TableContext } from '../rows/context.ts';
 import { excerpt } from '../rows/notes.ts';
@@ -83,11 +84,13 @@ export const lines: TableReader<TypedCopy> = {
   async copy(input, ctx) {
     const writer = new RowWriter(ctx, input);
     const keepsText = isWanted(ctx, 'line');
+    const watcher = keepsText ? await ctx.context.get(MASKS)?.watchLines() : undefined;
     function add(line: string, number: number): boolean {
+      watcher?.add(line);
       writer.addRow(`${keepsText ? memberOf(0) + JSON.stringify(line) : ''}${memberOf(1)}"${number}"`);
       return true;
     }
-    return { ...(await copyLines(input, writer, add)), columns: COLUMNS };
+    return { ...(await copyLines(input, writer, add, () => watcher?.end())), columns: COLUMNS };
   },
   parts: typedParts,
 };

@@ -12,6 +12,7 @@ const MAX_NOTED_START = 64 * KB;
 const CALL_NOTES = contextKey<CallNotes>('notes for masking');
 
 const masking = lazy(() => import('./masking/results.ts'));
+const renames = lazy(() => import('./masking/renames.ts'));
 
 /** `old_text` is only looked for, and must stay free to remove a mark that an object really holds. */
 function holdsMark(value: unknown): boolean {
@@ -43,8 +44,12 @@ const aroundCall: Middleware = async (context, next) => {
       void notes.textStarts.set(JSON.stringify([key, member]), Buffer.from(start.subarray(0, MAX_NOTED_START))),
     maskRows: async (columns, rows) => (await masking()).maskRows(await statement(rows), columns, rows),
     holdsSecret: async (...page) => (await import('./masking/pages.ts')).pageHoldsSecret(...page),
-    checkSavedColumns: async (columns) => (await masking()).checkSavedColumns(await statement(), columns),
-    checkRenames: async (renames) => (await masking()).checkRenames(renames),
+    checkSavedColumns: async (...saved) => (await renames()).checkSavedColumns(await statement(), ...saved),
+    checkRenames: async (names) => (await renames()).checkRenames(names),
+    async watchLines() {
+      const { PartedSecrets } = await import('./masking/parted-lines.ts');
+      return (notes.parted ??= new PartedSecrets()).watch();
+    },
   });
   async function statement(rows?: unknown[][]): Promise<CallNotes> {
     const tool = context.get(RUNNING_TOOL)!;

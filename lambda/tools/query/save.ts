@@ -22,6 +22,8 @@ import type { ChartRequest } from './chart/plan.ts';
 import { writtenRows } from './written.ts';
 
 const MAX_SAVED_SIZE = 2 * GB;
+/** So many rows show whether a column of doubtful name holds secrets. */
+const CHECKED_ROWS = 10_000;
 
 const OPTIONS = {
   parquet: 'FORMAT parquet',
@@ -114,7 +116,7 @@ async function write(
   if (statement.hasOpenPivot) await session.query(`CREATE OR REPLACE TABLE ${source} AS FROM ${rows}`);
   const { columns } = await session.query(`FROM ${source} LIMIT 0`);
   const names = columns.map(({ name }) => nameAsWritten(name));
-  await context.get(MASKS)?.checkSavedColumns(names);
+  await context.get(MASKS)?.checkSavedColumns(names, () => session.rows(`FROM ${source} LIMIT ${CHECKED_ROWS}`));
 
   const limit = Math.min(MAX_SAVED_SIZE, context.limits.maxUploadSize ?? Infinity);
   if (kind === 'xlsx') {

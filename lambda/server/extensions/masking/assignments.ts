@@ -120,6 +120,19 @@ function isCode(lead: string, value: string, line: string): boolean {
   return isArgument || isMember || EXPRESSION.test(value) || (/[ \t]$/.test(lead) && OPERAND.test(line));
 }
 
+/** YAML's mapping in braces looks like an object of a program, but no call or statement is around it. */
+const IN_FLOW = /(?:^|\n)[ \t]*(?:- |(?:- )?[\w.-]+: )\[?\{[^();=]*(?<=[{,]\s*[\w.-]+: +)$/;
+const FLOW_VALUE = /^[^\s"'{}[\],(;][^\r\n{}[\],(;]*?(?=\s*[,}])(?=[^();=]*?[}\]][ \t]*(?:#.*)?\r?(?:\n|$))/;
+const OPENS_CODE = /(?:[(=)]|\breturn|\bdefault) ?[{[]\r?$/m;
+
+function flowValue(before: string, rest: string): Place | undefined {
+  const isFlow = IN_FLOW.test(before) && !OPENS_CODE.test(before);
+  const value = isFlow ? FLOW_VALUE.exec(rest.slice(0, MAX_LEAD_LENGTH))?.[0] : undefined;
+  return value && ![NAME_PART, TYPE_OR_KEYWORD, MEMBER].some((code) => code.test(value))
+    ? [0, value.length]
+    : undefined;
+}
+
 /** The indented lines of a YAML block, which follow `|` or `>`. */
 function blockAfter(rest: string, indent: number): Place {
   const block = new RegExp(`^[^\\n]*\\n(?:[ \\t]*\\r?\\n|[ \\t]{${indent + 1}}[^\\n]*\\n?)*`).exec(rest)?.[0] ?? '';
@@ -181,7 +194,8 @@ function assignedValue(text: string, nameEnd: number): Place | undefined {
   const lead = before.slice(before.lastIndexOf('\n') + 1);
   // An ARN such as arn:aws:secretsmanager:…:secret:NAME only names a secret.
   if (lead.endsWith(':secret:')) return undefined;
-  const found = valueAfter(lead, text.slice(at, at + MAX_VALUE_LENGTH));
+  const rest = text.slice(at, at + MAX_VALUE_LENGTH);
+  const found = flowValue(before, rest) ?? valueAfter(lead, rest);
   return found && [at + found[0], at + found[1]];
 }
 

@@ -1,8 +1,8 @@
-// Rows that stand far from the names of their columns: in a database's dump, and in JSON whose records are lists.
+// Rows that stand far from the names of their columns: in a database's dump, and in JSON of lists or of whole columns.
 // Only a scan from the start of the text tells which column a cell is in.
 import { ToolError } from '../../../core/errors.ts';
 import { KB, MB } from '../../../core/limits.ts';
-import { isSecret, isSecretName, kindOfName, nameOfCell } from './names.ts';
+import { isSecret, isSecretName, kindOfName, nameOfCell, SECRET_NAME } from './names.ts';
 import type { SecretSpan } from './spans.ts';
 
 /** How much of a text is searched for its header. */
@@ -27,6 +27,13 @@ const INSERTED_VALUE =
 /** A list of names: the first of several lists, or the columns that pandas and many APIs give beside the rows. */
 const LIST_OF_NAMES =
   /(?<=^\W{0,4}|\[\s{0,80}|"(?:columns|fields|headers?)": ?)\[\s*"[^"\\\n=:]{0,80}"(?:\s*,\s*"[^"\\\n=:]{0,80}"){1,4096}\s*\]/;
+/** An object of columns, as pandas writes by default: the first is a long list, or has the same keys as the second. */
+const OBJECT_OF_COLUMNS =
+  /^\s*\{\s*"[^"\n]*": ?(?:\[\s*[^[\]{}]{1024}|\{\s*("[^"\n]*"): ?(?:[^{}]{4096}|[^{}]{0,4096}\},\s*"[^"\n]*": ?\{\s*\1))/;
+/** So many keys of the first column are kept, where the rows have other labels than numbers. */
+const MAX_LABELS = 1_000_000;
+const FEW_LABELS = 20;
+const NAME_AS_WORD = new RegExp(`(?<![a-z])${SECRET_NAME}$`, 'i');
 const JSON_TOKEN = /"([^"\\]*(?:\\[^][^"\\]*)*)(?:"|\\?$)|[[\]{},]|[\w.+-]+/g;
 
 type SecretCell = SecretSpan & { value: string };
@@ -113,14 +120,45 @@ function scanOfLists(names: string[]): Scan {
   };
 }
 
+/** The values directly inside each member of the object. */
+function scanOfColumns(): Scan {
+  const labels = new Set<string>();
+  let [depth, columnCount, name, label] = [0, 0, '', ''];
+  let [isList, isKey] = [false, false];
+  // With few labels, it may as well be an object of records, under names such as CreateSecret.
+  const isRow = (key: string): boolean => labels.has(key) && (labels.size > FEW_LABELS || NAME_AS_WORD.test(name));
+  return (text, limit, found) => {
+    for (const { 0: token, 1: quoted, index } of text.matchAll(JSON_TOKEN)) {
+      if (index + token.length > limit) return index;
+      const value = quoted ?? token;
+      if (token === '[' || token === '{') {
+        if (++depth === 2) [isList, columnCount] = [token === '[', columnCount + 1];
+      } else if (token === ']' || token === '}') depth--;
+      else if (token !== ',' && depth === 1) name = value;
+      else if (token !== ',' && depth === 2 && isKey && !isList) label = value;
+      else if (token !== ',' && depth === 2) {
+        if (columnCount === 1 && labels.size < MAX_LABELS && !/^\d+$/.test(label)) labels.add(label);
+        const start = index + (quoted === undefined ? 0 : 1);
+        if ((isList || /^\d+$/.test(label) || isRow(label)) && isSecret(name, value))
+          found.push({ start, end: start + value.length, value, kind: kindOfName(name) });
+      }
+      isKey = token === ',' || token === '{';
+    }
+    return text.length;
+  };
+}
+
 function scanFor(start: string): Scan {
   const names = namesOfLists(start);
-  return names ? scanOfLists(names) : scanOfDump();
+  if (names) return scanOfLists(names);
+  return OBJECT_OF_COLUMNS.test(start) ? scanOfColumns() : scanOfDump();
 }
 
 /** Whether a text that starts so must be scanned, to know the secrets in a later part of it. */
 export function hasDistantRows(start: string): boolean {
-  return IS_DUMP.test(start.slice(0, START_LENGTH)) || namesOfLists(start) !== undefined;
+  return (
+    IS_DUMP.test(start.slice(0, START_LENGTH)) || namesOfLists(start) !== undefined || OBJECT_OF_COLUMNS.test(start)
+  );
 }
 
 export function secretCellsOfRows(text: string): SecretCell[] {

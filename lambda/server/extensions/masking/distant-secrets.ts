@@ -8,7 +8,7 @@ import type { SecretKind, SecretSpan } from './spans.ts';
 
 /** Whatever follows a quote up to the next, since an excerpt does not show which quotes open a value; a field between tabs; a number. */
 const CELL =
-  /(?<=(['"]))(?=((?:\\.|\1\1|(?!\1)[^\\\n]){1,1024})(?:\1|$))|(?<=^|\t)(?=([^\t\r\n]+))|(?<=[,[] ?|^ +)(?=(\d+))/dgm;
+  /(?<=(['"]))(?=((?:\\.|\1\1|(?!\1)[^\\\n]){1,1024})(?:\1|$))|(?<=^|\t)(?=([^\t\r\n]+))|(?<=[,[:] ?|^ +)(?=(\d+))/dgm;
 /** A clipped cell is known by its start, if it has this much of one. */
 const MIN_CLIPPED = 3;
 

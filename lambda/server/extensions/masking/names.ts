@@ -33,7 +33,7 @@ const ABOUT_SECRET =
   /(?<![a-z])(?:is|has|no|use|uses|num|n|show|hide|needs?|requires?|forgot|reset|change|failed)[_ -]\w+$|(?:existing|pull|top|tls)[_ -]?secret$|boarding[_ -]?pass$/i;
 
 const NO_VALUE =
-  /^(?:true|false|yes|no|on|off|[yn01]|null|none|nil|undefined|n\/a|\\N|required|optional|string|text|n?(?:var)?char(?:\(\d+\))?|\d{4}-\d\d-\d\d(?:[T ][\d:.Z+-]+)?|[\W_]{0,3})$/i;
+  /^(?:true|false|yes|no|on|off|[yn01]|null|none|nil|undefined|n\/a|\\N|required|optional|string|text|key|n?(?:var)?char(?:\(\d+\))?|\d{4}-\d\d-\d\d(?:[T ][\d:.Z+-]+)?|[\W_]{0,3})$/i;
 const PLACEHOLDER =
   /^(?:Basic |Bearer )?(?:[:*-]+|x{3,}|<[\w -]+>,?|\$[A-Z_]+|\$\d|%\w+%|%\(\w+\)s|%s(?::%s)?|-?\$[{(].*|\{\{.*|#?\{[\w.!]+\}|!(?:Ref|Sub|GetAtt|ImportValue) .*|:[a-z_]+;?|[~^]\d+\.\d+\.\d+|string_value|\[?redacted\]?|\[masked:.*|arn:aws.*|your[_ -].*)$/i;
 /** The names of the secrets inside such a mapping are those of their services. */

@@ -1,10 +1,9 @@
 // Finds the content in a reply. A field is masked unless it is known to be a name, so a new tool is covered too.
 import type { ToolContext } from '../../../core/context.ts';
-import { hasCode, quote, ToolError } from '../../../core/errors.ts';
+import { hasCode, ToolError } from '../../../core/errors.ts';
 import { RUNNING_TOOL, type RunningTool, type ToolResult } from '../../../core/tool.ts';
 import { maskWindow } from './bytes.ts';
 import { maskDiff, maskMatches } from './excerpts.ts';
-import { isSecretName, isSureName } from './names.ts';
 import { maskPage } from './pages.ts';
 import { skippedHeaders } from './skipped-headers.ts';
 import { countMarks } from './spans.ts';
@@ -12,7 +11,6 @@ import { maskText } from './text.ts';
 import {
   type Fields,
   isFields,
-  lineageOf,
   maskKnown,
   maskRemark,
   maskRows,
@@ -146,25 +144,4 @@ export async function maskError(error: ToolError, context: ToolContext, notes: C
     cause,
     details: count > 0 ? { ...masked, masked_count: count } : masked,
   });
-}
-
-export function checkSavedColumns(statement: NotedStatement, columns: readonly string[]): void {
-  const { origins, anywhere } = lineageOf(statement, columns);
-  const renamed = origins.find((origin, at) => origin && isSureName(origin) && !isSecretName(columns[at]!));
-  const secret = renamed ?? (anywhere && isSureName(anywhere) ? anywhere : undefined);
-  if (secret === undefined) return;
-  throw new ToolError(
-    'InvalidArgument',
-    `The result may hold the secrets of ${quote(secret)} under another name, where they would not be masked. Nothing was written.`,
-    'List the columns, and leave that one out or keep its name.',
-  );
-}
-
-export function checkRenames(renames: Record<string, string>): void {
-  const unmasks = ([old, name]: [string, string]): boolean =>
-    [isSecretName, isSureName].some((holds) => holds(old.trim()) && !holds(name));
-  const [secret] = Object.entries(renames).find(unmasks) ?? [];
-  if (secret === undefined) return;
-  const message = `rename would give the secrets of ${quote(secret)} a name under which they are not masked.`;
-  throw new ToolError('InvalidArgument', message, 'Use AS in sql instead.');
 }

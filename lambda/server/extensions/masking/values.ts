@@ -11,6 +11,7 @@ import {
   nameOfCell,
   SECRETS_NAME,
 } from './names.ts';
+import type { PartedSecrets } from './parted-lines.ts';
 import { keyLines } from './shapes.ts';
 import { applyMasks, markOf, type SecretSpan } from './spans.ts';
 import { findSecrets, maskText, widenCuts } from './text.ts';
@@ -22,6 +23,7 @@ export interface NotedStatement {
   tableColumns?: readonly string[] | undefined;
   /** The files' own headers, where the call's arguments have the reader pass over them. */
   headers?: SecretHeader[] | undefined;
+  parted?: PartedSecrets | undefined;
   /** The values that are masked in the reply's rows, and that a note may quote. */
   maskedCells?: Set<unknown>;
 }
@@ -50,8 +52,9 @@ function maskAsLines(values: unknown[], headers?: SecretHeader[]): unknown[] {
 }
 
 /** Masks the secrets that a scan of the files has made known by value. */
-export function maskKnown<Value>(value: Value, { headers = [] }: NotedStatement): Value {
+export function maskKnown<Value>(value: Value, { headers = [], parted }: NotedStatement): Value {
   const finders = headers.flatMap(({ byValue }) => byValue ?? []);
+  if (parted && !parted.isEmpty) finders.push((text) => parted.spansIn(text));
   if (finders.length === 0) return value;
   const spansOf = (text: string): SecretSpan[] => finders.flatMap((find) => find(text));
   return JSON.parse(JSON.stringify(value), (_, inner: unknown) =>
@@ -78,7 +81,7 @@ function maskRecord(record: Fields, name: string): unknown {
     if (isKubernetesData(key, keys, cells)) return maskEach(cells[at], 'secret');
     const inherits =
       isSecretName(name) &&
-      (/^value$/i.test(key) || (IS_SECRETS_NAME.test(name) && !isSecretName(key) && !isAddress(key)));
+      (/^(value|\d+)$/i.test(key) || (IS_SECRETS_NAME.test(name) && !isSecretName(key) && !isAddress(key)));
     // XML has the value of `<field name="password">` in `text`.
     const isValue = label !== undefined && key === 'text';
     return maskValue(cells[at], nameOfCell(inherits ? name : key, label ?? cells[at - 1], isValue));
