@@ -11,6 +11,7 @@ export type DoubtKind =
   | 'invalid_records'
   | 'files'
   | 'renamed'
+  | 'group_labels'
   | 'date_order'
   | 'decimal_separator'
   | 'null_words'

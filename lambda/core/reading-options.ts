@@ -39,9 +39,15 @@ export const readingOptions = z.object({
   encoding: textOfAtMost(64).optional().describe('Charset.'),
   header_row: z.int().min(0).optional().describe('Line of the column names; 0 for none.'),
   last_row: z.int().min(-1).optional().describe('Last line of data; 0 for the end, -1 for the end of the first table.'),
-  totals: z.enum(['skip', 'keep']).optional().describe('Rows that may be totals.'),
+  totals: z.enum(['skip', 'keep', 'only']).optional().describe('Rows that may be totals.'),
   invalid: z.enum(['skip', 'keep']).optional().describe('Records that do not parse, or are struck out.'),
-  duplicates: z.enum(['skip', 'keep']).optional().describe('Rows that an earlier file has too.'),
+  duplicates: z.enum(['skip', 'keep']).optional().describe('Rows that another file has too.'),
+  unique_by: z
+    .array(textOfAtMost(256))
+    .min(1)
+    .optional()
+    .describe('Of files with equal values in these columns, the last counts.'),
+  fill_down: z.boolean().optional().describe('Empty cells at the start of a row repeat those above.'),
   rename: z
     .record(z.string(), textOfAtMost(256).refine(Boolean, 'must be a name'))
     .refine(hasNoChain, 'must not rename a new name')

@@ -3,7 +3,7 @@ import { withFixedPivots } from './rewrite.ts';
 import type { Session } from './session.ts';
 import { fold, literal } from './sql.ts';
 import { childrenOf, columnNamesIn, type Node, type Tree } from './tree.ts';
-import { comparedLiterals, isOrderByAll, rankedColumns, usedColumns } from './usage.ts';
+import { type ComparedLiteral, comparedLiterals, isOrderByAll, rankedColumns, usedColumns } from './usage.ts';
 
 /** Table functions that make rows from their arguments alone. */
 const GENERATORS = new Set(['range', 'generate_series', 'unnest', 'repeat', 'json_each', 'json_tree']);
@@ -25,6 +25,7 @@ export interface Statement {
   names: Set<string>;
   /** Every name that could be a nested key's. */
   keys: Set<string>;
+  strings: Set<string>;
   /** It may depend on columns that it does not name, as with `*`, a whole row or a natural join. */
   isWide: boolean;
   /** The data decides which columns it has, so its plan cannot be known in advance. */
@@ -33,10 +34,12 @@ export interface Statement {
   isOrdered: boolean;
   /** The names of the columns whose values it does more with than pass them through. Absent when any may be. */
   used?: ReadonlySet<string> | undefined;
+  /** Those, and the ones that it only groups its result by. */
+  usedOrGrouped?: ReadonlySet<string> | undefined;
   /** The used columns that the statement sorts or compares by size as they are. */
   ranked?: ReadonlySet<string> | undefined;
   /** The literals that each column is compared with. */
-  literals: Map<string, string[]>;
+  literals: ReadonlyMap<string, ComparedLiteral[]>;
 }
 
 function refusal(message: string, tables: string[]): ToolError {
@@ -61,6 +64,7 @@ export async function inspectStatement(session: Session, sql: string, tables: st
     selects: [],
     names: new Set(),
     keys: new Set(),
+    strings: new Set(),
     isWide: false,
     hasOpenPivot: false,
     isOrdered: false,
@@ -70,7 +74,6 @@ export async function inspectStatement(session: Session, sql: string, tables: st
   const rowNames = new Set(known);
   const lastNames = new Set<string>();
   const paths: string[][] = [];
-  const strings: string[] = [];
   const resultStars = new Set<Node>();
   const pending = [sql];
 
@@ -112,7 +115,7 @@ export async function inspectStatement(session: Session, sql: string, tables: st
     if (!node.using_columns) paths.push(names.map(fold));
     const key = type === 'STRUCT_EXTRACT' || type === 'ARRAY_EXTRACT' ? node.children![1]?.literal : undefined;
     if (key?.kind === 'STRING') statement.keys.add(fold(key.text));
-    if (node.literal?.kind === 'STRING') strings.push(fold(node.literal.text ?? ''));
+    if (node.literal?.kind === 'STRING') statement.strings.add(fold(node.literal.text ?? ''));
     if (names.length > 0) lastNames.add(fold(names.at(-1)!));
     for (const { orders: [first, other] = [] } of node.modifiers ?? []) {
       if (first && !other && isOrderByAll(first.expression)) resultStars.add(first.expression);
@@ -157,18 +160,19 @@ export async function inspectStatement(session: Session, sql: string, tables: st
     statement.keys.add(key);
   // Once an object is read by its keys, a JSON path in a string has to find its key among them.
   const words =
-    statement.keys.size > 0 ? strings.flatMap((text) => [text, ...text.split(/[./["]/), ...text.split('"')]) : [];
+    statement.keys.size > 0
+      ? [...statement.strings].flatMap((text) => [text, ...text.split(/[./["]/), ...text.split('"')])
+      : [];
   for (const word of words) statement.keys.add(word);
   const readsWholeRows = !lastNames.isDisjointFrom(rowNames);
   statement.isWide ||= readsWholeRows;
   const isAllInTree = statement.tree && pending.length === 1;
-  const used = isAllInTree && !readsWholeRows ? usedColumns(statement.tree!.statements![0]!.node) : undefined;
-  statement.used = used ?? (statement.isWide ? undefined : statement.names);
+  const usedIn = (withGroups: boolean): Set<string> | undefined =>
+    (isAllInTree && !readsWholeRows ? usedColumns(statement.tree!.statements![0]!.node, withGroups) : undefined) ??
+    (statement.isWide ? undefined : statement.names);
+  statement.used = usedIn(false);
+  statement.usedOrGrouped = usedIn(true);
   statement.ranked = (isAllInTree ? rankedColumns(statement.tree!) : undefined) ?? statement.used;
-  for (const [name, nodes] of comparedLiterals(statement.tree ?? {}))
-    statement.literals.set(
-      name,
-      nodes.map((node) => node.literal!.text),
-    );
+  statement.literals = comparedLiterals(statement.tree ?? {});
   return statement;
 }

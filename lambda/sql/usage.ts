@@ -78,10 +78,12 @@ function visitQuery(node: Node, usage: Usage, isPassedOn: boolean, isRoot = fals
 /**
  * The folded names of the columns whose values a query filters, sorts, groups or computes with. Nothing stands for
  * "any". It goes by names alone, so it may name too many, and never too few.
+ *
+ * @param withGroups Also those that its result is grouped by, or distinct in.
  */
-export function usedColumns(query: Node): Set<string> | undefined {
+export function usedColumns(query: Node, withGroups = false): Set<string> | undefined {
   const usage: Usage = { used: new Set(), renamed: [], usesAny: false };
-  visitQuery(query, usage, true, true);
+  visitQuery(query, usage, true, !withGroups);
   const { used, renamed } = usage;
   for (let size = -1; size < used.size; ) {
     size = used.size;
@@ -142,18 +144,34 @@ export function rankedColumns(tree: object): Set<string> | undefined {
   return columnsBehind(keys, byAlias(nodes));
 }
 
+export interface ComparedLiteral {
+  text: string;
+  /** The values that it parts are those below it, and those from it on. */
+  isStart: boolean;
+}
+
+function isStart(comparison: Node, node: Node): boolean {
+  const type = comparison.type!;
+  if (node === comparison.right) return /^COMPARE_(LESSTHAN|GREATERTHANOREQUALTO)$/.test(type);
+  return (
+    node === comparison.lower || (node === comparison.left && /^COMPARE_(GREATERTHAN|LESSTHANOREQUALTO)$/.test(type))
+  );
+}
+
 /** The literals that each column is compared with. `isnan(x)` compares with NaN. */
-export function comparedLiterals(tree: object): Map<string, Node[]> {
+export function comparedLiterals(tree: object): Map<string, (ComparedLiteral & { node: Node })[]> {
   const nodes = nodesOf(tree);
   const aliased = byAlias(nodes);
-  const found = new Map<string, Node[]>();
+  const found: ReturnType<typeof comparedLiterals> = new Map();
   for (const node of nodes) {
     const isTest = /^is(nan|finite)$/i.test(node.function_name ?? '');
     if (!isTest && !String(node.type).startsWith('COMPARE_')) continue;
     const operands = isTest
       ? [...(node.arguments ?? []).map(({ expression }) => expression), { literal: { kind: 'STRING', text: 'NaN' } }]
       : (node.children ?? childrenOf(node));
-    const literals = operands.filter(({ literal }) => literal?.text !== undefined);
+    const literals = operands.flatMap((one) =>
+      one.literal?.text === undefined ? [] : { node: one, text: one.literal.text, isStart: isStart(node, one) },
+    );
     for (const name of columnsBehind(operands, aliased)) found.set(name, [...(found.get(name) ?? []), ...literals]);
   }
   return found;

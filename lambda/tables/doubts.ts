@@ -63,6 +63,6 @@ export function ambiguous(doubt: Doubt, choices: AskedChoice[], replyLimit: numb
     ? { columns, choices: withRows }
     : { choices: bare(largestThatFits(choices.length, (count) => fits(bare(count)))) };
   const hint =
-    'The answer depends on this. Find out which choice is meant, from the person if need be, and repeat the call with its arguments added.';
+    'The answer depends on this. Find out which choice is meant, from the person if need be, and repeat the call with its arguments added. If none is, keep the rows or the text as they are, and see to it in sql.';
   return new ToolError('Ambiguous', causeOf(doubt), hint, { details });
 }

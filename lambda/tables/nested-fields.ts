@@ -1,5 +1,5 @@
 // The plain values inside the structs, lists and maps that a file has typed.
-import type { Leaf, StoredColumn } from '../formats/rows/part.ts';
+import type { Column, Leaf, StoredColumn } from '../formats/rows/part.ts';
 import { identifier, literal } from '../sql/sql.ts';
 
 type Wrap = (sql: string) => string;
@@ -22,6 +22,13 @@ export function splitList(text: string): string[] {
   return items.map((item) => item.trim());
 }
 
+export function membersOf(struct: string): Column[] {
+  return splitList(struct.slice('STRUCT('.length, -1)).flatMap((member) => {
+    const [, quoted, bare, type] = /^(?:"((?:[^"]|"")*)"|(\S+)) ([^]*)$/.exec(member) ?? [];
+    return type ? { name: bare ?? quoted!.replaceAll('""', '"'), type } : [];
+  });
+}
+
 /** A plain column is its own only field. The items of a list and the values of a map go by its path. */
 export function fieldsIn(path: string, type: string, sql: string, depth = 0): NestedField[] {
   const item = `each${depth}`;
@@ -42,10 +49,7 @@ export function fieldsIn(path: string, type: string, sql: string, depth = 0): Ne
       (map) => `map_values(${map})`,
       (map, values) => `map(map_keys(${map}), ${values})`,
     );
-  return splitList(inner).flatMap((member) => {
-    const [, quoted, bare, memberType] = /^(?:"((?:[^"]|"")*)"|(\S+)) ([^]*)$/.exec(member) ?? [];
-    if (!memberType) return [];
-    const name = bare ?? quoted!.replaceAll('""', '"');
+  return membersOf(type).flatMap(({ name, type: memberType }) => {
     const of: Wrap = (struct) => `struct_extract(${struct}, ${literal(name)})`;
     return fieldsIn(`${path}.${name}`, memberType, of(sql), depth).map((field) => ({
       ...field,

@@ -5,7 +5,7 @@ import { fetchChunks, storedColumnsIn } from '../formats/parquet/chunks.ts';
 import type { ParquetPart } from '../formats/parquet/footer.ts';
 import { type RowGroup, rowGroupsOf } from '../formats/parquet/statistics.ts';
 import type { TableContext } from '../formats/rows/context.ts';
-import { AMOUNT_TYPE, type Range, scanOf, type StoredColumn } from '../formats/rows/part.ts';
+import { AMOUNT_TYPE, type Part, type Range, scanOf, type StoredColumn } from '../formats/rows/part.ts';
 import { asRefusal, EngineError } from '../sql/pool.ts';
 import { columnIn, storedSql } from './table.ts';
 
@@ -13,10 +13,16 @@ const KEY_TYPE = /INT(EGER)?$|^(DATE|TIMESTAMP|VARCHAR)/;
 const MAX_KEYS = 8;
 /** Overlap is a habit of its writer, so only the likeliest pairs are read. */
 const MAX_PAIRS = 3;
-/** Ranges of random values differ by less than this share. */
-const SHIFT = 0.1;
+const CHANCE_GAP = 20;
 /** Rows that are equal in a few columns are the same rows only if nearly all differ in those. */
 const UNIQUE = 0.9;
+
+export interface Overlap {
+  earlier: Part;
+  later: Part;
+  /** A column of ids, where rows of one id may differ. */
+  key?: string | undefined;
+}
 
 type Span = [min: number, max: number];
 
@@ -47,15 +53,18 @@ function spanOf(groups: RowGroup[], key: string): Span {
 
 function suspectsOf(earlier: FileSpans, later: FileSpans): Suspects[] {
   const found: Suspects[] = [];
+  const growth = later.part.rowCount / earlier.part.rowCount;
   for (const [key, [from, to]] of earlier.spans) {
     const [start, end] = later.spans.get(key)!;
     if (start > to || end < from) return [];
-    const whole = end - from;
-    const goesOn = start - from > SHIFT * whole && end >= to;
-    // An export that repeats another from its start has as many more rows as its range is longer.
-    const growth = (later.part.rowCount / earlier.part.rowCount) * ((to - from) / whole);
-    const hasGrown = start === from && end - to > SHIFT * whole && Math.abs(growth - 1) < 2 * SHIFT;
-    if (goesOn || hasGrown) found.push({ earlier, later, key, share: (to - start) / whole });
+    // The ends of two samples of random values lie a few values apart.
+    const gap = (CHANCE_GAP * (to - from)) / Math.min(earlier.part.rowCount, later.part.rowCount);
+    const stretch = (end - start) / (to - from);
+    // An export that holds all of another has as many more rows as its range is longer.
+    const isInProportion = Math.abs(Math.log(growth / stretch)) < Math.abs(Math.log(stretch)) / 3;
+    const goesOn = start - from > gap && (end - to > gap || isInProportion);
+    if (goesOn || (start === from && end - to > gap && isInProportion))
+      found.push({ earlier, later, key, share: (Math.min(to, end) - start) / (Math.max(to, end) - from) });
   }
   return found.slice(0, 1);
 }
@@ -68,13 +77,16 @@ function tellingColumns({ earlier, later, key }: Suspects): string[] {
   return [...new Set([key, ...[...columns.slice(0, 1), ...amounts].map(({ name }) => name)])];
 }
 
-async function shareRows({ session, context }: TableContext, suspects: Suspects): Promise<boolean> {
+async function shareRows(
+  { session, context }: TableContext,
+  suspects: Suspects,
+): Promise<[isShared: boolean, isId?: boolean]> {
   const { earlier, later, key } = suspects;
   const meeting = ({ groups }: FileSpans, [from, to]: Span): RowGroup[] =>
     groups.filter((group) => spanOf([group], key)[0] <= to && spanOf([group], key)[1] >= from);
   const [first] = meeting(later, earlier.spans.get(key)!) as [RowGroup];
   const around = meeting(earlier, spanOf([first], key));
-  if (around.length === 0) return false;
+  if (around.length === 0) return [false];
   const names = tellingColumns(suspects);
   const sides = [around, [first]].map((groups) => {
     const rows: Range = [groups[0]!.rows[0], groups.at(-1)!.rows[1]];
@@ -88,7 +100,7 @@ async function shareRows({ session, context }: TableContext, suspects: Suspects)
     await fetchChunks(session, context, sides);
   } catch (error) {
     // Only the caller can tell, then.
-    if (hasCode(error, 'EntityTooLarge')) return true;
+    if (hasCode(error, 'EntityTooLarge')) return [true];
     throw error;
   }
   const sql = `WITH a AS (${sides[0]!.sql}), b AS (${sides[1]!.sql}),
@@ -96,17 +108,15 @@ async function shareRows({ session, context }: TableContext, suspects: Suspects)
       starts AS (FROM b WHERE key BETWEEN (SELECT min(key) FROM a) AND (SELECT max(key) FROM a)),
       counts AS (SELECT count(*) AS rows, count(DISTINCT row) AS kinds FROM ends
         UNION ALL SELECT count(*), count(DISTINCT row) FROM starts)
-    SELECT bool_and(kinds >= ${UNIQUE} * rows) AND 2 * (SELECT count(*) FROM (FROM ends INTERSECT FROM starts)) > min(rows)
+    SELECT bool_and(kinds >= ${UNIQUE} * rows) AND 2 * (SELECT count(*) FROM (FROM ends INTERSECT FROM starts)) > min(rows),
+      (SELECT count(DISTINCT key) = count(*) AND count(*) > 1 FROM b)
     FROM counts`;
-  const answer = await session.value<boolean>(sql).catch(asRefusal);
-  return !(answer instanceof EngineError) && answer;
+  const answer = await session.rows<[boolean, boolean]>(sql).catch(asRefusal);
+  return answer instanceof EngineError ? [false] : answer[0]!;
 }
 
 /** @param groups The files that are compared with each other. */
-export async function findOverlap(
-  ctx: TableContext,
-  groups: ParquetPart[][],
-): Promise<[earlier: ParquetPart, later: ParquetPart] | undefined> {
+export async function findOverlap(ctx: TableContext, groups: ParquetPart[][]): Promise<Overlap | undefined> {
   const parts = groups.flat();
   const isKey = ({ name, type = '' }: StoredColumn): boolean =>
     KEY_TYPE.test(type) && parts.every((part) => columnIn(part, name)?.type === type);
@@ -121,7 +131,9 @@ export async function findOverlap(
     });
     return files.flatMap((earlier) => files.flatMap((later) => suspectsOf(earlier, later)));
   });
-  for (const pair of suspects.sort((a, b) => b.share - a.share).slice(0, MAX_PAIRS))
-    if (await shareRows(ctx, pair)) return [pair.earlier.part, pair.later.part];
+  for (const pair of suspects.sort((a, b) => b.share - a.share).slice(0, MAX_PAIRS)) {
+    const [isShared, isId] = await shareRows(ctx, pair);
+    if (isShared) return { earlier: pair.earlier.part, later: pair.later.part, key: isId ? pair.key : undefined };
+  }
   return undefined;
 }

@@ -1,11 +1,13 @@
 // Columns whose value holds for a whole file: folders named `name=value`, as Hive writes them, or a table's own.
 import { unescape } from 'node:querystring';
 import { fold, list } from '../sql/sql.ts';
+import type { ComparedLiteral } from '../sql/usage.ts';
+import { newName } from '../formats/rows/columns.ts';
 import type { TableDoubt, TableOptions } from '../formats/rows/options.ts';
 import type { Column } from '../formats/rows/part.ts';
 import type { TableFile } from './sources/source.ts';
 import { AS_TEXT } from './types/conversion.ts';
-import { literalQuestion } from './types/date-literals.ts';
+import { checkDateLiterals } from './types/date-literals.ts';
 import { rankQuestion } from './types/ranks.ts';
 import { doubtOf, requestFor } from './types/types.ts';
 
@@ -45,13 +47,14 @@ function decoded(text: string): string {
 }
 
 /** Types come from every key, so that they do not depend on which objects are read. */
-export function folderPartitions(keys: string[]): Partitions {
+export function folderPartitions(keys: string[], options: TableOptions = {}): Partitions {
   const names = new Map<string, string>();
   const byKey: Partitions['byKey'] = new Map();
   for (const key of keys) {
     const values = new Map<string, string | null>();
     for (const [, written, value] of key.matchAll(/(?<=^|\/)([^/=]+)=([^/]*)(?=\/)/g)) {
-      const name = decoded(written!).replaceAll('/', '%2F');
+      const own = decoded(written!).replaceAll('/', '%2F');
+      const name = newName(options, own) ?? own;
       if (!names.has(fold(name))) names.set(fold(name), name);
       values.set(fold(name), NULL_FOLDERS.includes(value!) ? null : decoded(value!));
     }
@@ -82,13 +85,14 @@ export function partitionValues({ byKey }: Partitions, { name, type }: Partition
 }
 
 /** `month=01` is text, which keeps its zero, but `month >= 2` is how everybody asks for it. */
-function folderDoubt({ byKey }: Partitions, { name, isPadded }: Partition, literals: string[]): TableDoubt[] {
+function folderDoubt({ byKey }: Partitions, { name, isPadded }: Partition, literals: ComparedLiteral[]): TableDoubt[] {
   const values = [...new Set(byKey.values().map((own) => own.get(fold(name))))].filter(
     (value) => typeof value === 'string',
   );
+  checkDateLiterals(name, values, literals);
   if (!isPadded) {
     const areNumbers = values.every((value) => /^-?\d+(\.\d+)?$/.test(value));
-    const question = literalQuestion(values, literals) ?? rankQuestion(values, areNumbers);
+    const question = rankQuestion(values, areNumbers);
     return question ? [doubtOf(question, name)] : [];
   }
   // Digits of one length rank as their numbers do.
@@ -104,7 +108,7 @@ export function folderDoubts(
   partitions: Partitions,
   options: TableOptions,
   isWanted: (name: string) => boolean,
-  literalsOf: (name: string) => string[] = () => [],
+  literalsOf: (name: string) => ComparedLiteral[] = () => [],
 ): TableDoubt[] {
   return partitions.columns
     .filter(({ name, type }) => type === 'VARCHAR' && isWanted(name) && !requestFor(options, name))

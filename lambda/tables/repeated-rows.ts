@@ -5,10 +5,13 @@ import { summaryAmong } from '../formats/csv/summaries.ts';
 import { isParquet } from '../formats/parquet/footer.ts';
 import type { TableContext } from '../formats/rows/context.ts';
 import { MAX_EXPORTS, type Opening, START_ROWS } from '../formats/rows/opening.ts';
+import type { TableDoubt } from '../formats/rows/options.ts';
 import { groupBy, type Part } from '../formats/rows/part.ts';
+import type { Overlap } from './parquet-overlap.ts';
+import { findSharing } from './shared-rows.ts';
 import { addFileDoubt, isKeptByName, keeping } from './sources/exclusions.ts';
 import { isSeries } from './sources/stray-files.ts';
-import type { Table } from './table.ts';
+import { namesIn, type Table } from './table.ts';
 
 /** A choice may list this many keys. */
 const MAX_EXCLUDED = 100;
@@ -16,7 +19,6 @@ const MAX_EXCLUDED = 100;
 const TELLING_DIGITS = 4;
 /** Snapshots of a list are about equally long, while an export that goes on from another has grown. */
 const GROWTH = 1.1;
-const MIN_EXTRACT_ROWS = 5;
 const DAY = /\d{4}-\d\d-\d\d|\d\d[./]\d\d[./]\d{4}/;
 
 const startOf = ({ opening }: Part): string => opening!.rows.slice(0, START_ROWS).join('\n');
@@ -74,27 +76,6 @@ function askAboutStarts(ctx: TableContext, parts: Part[]): void {
   ]);
 }
 
-/** A short file whose rows are all in the others, such as the ten largest orders. The parts of a series may be equal. */
-function askAboutExtracts(ctx: TableContext, parts: Part[]): void {
-  const counts = new Map<string, number>();
-  for (const row of parts.flatMap(({ opening }) => [...new Set(opening!.rows)]))
-    counts.set(row, (counts.get(row) ?? 0) + 1);
-  const isRepeated = (row: string): boolean => counts.get(row)! > 1 && isTelling(row);
-  const extracts = parts.filter(
-    ({ opening }) =>
-      isWhole(opening!) &&
-      opening!.rows.every(isRepeated) &&
-      opening!.rows.length >= MIN_EXTRACT_ROWS &&
-      new Set(opening!.rows).size === opening!.rows.length,
-  );
-  if (extracts.length !== 1 || isSeries(parts.map(({ key }) => key))) return;
-  const { key } = extracts[0]!;
-  addFileDoubt(ctx, `The rows of ${quote(key)} are also in the other files.`, [
-    ['All rows count', keeping(parts.map((part) => part.key))],
-    [`Without ${quote(key)}`, [key]],
-  ]);
-}
-
 /** Whether a file starts with the last rows of another. Rows that a file has twice are a pattern of its own, and show nothing. */
 function startsInside(later: Opening, earlier: Opening): boolean {
   const { rows } = later;
@@ -103,50 +84,69 @@ function startsInside(later: Opening, earlier: Opening): boolean {
   if (shared.length === 0 || shared.length === rows.length)
     return rows.slice(0, START_ROWS).every(isTelling) && earlier.hasStartOf(later) && !earlier.hasStartOf(earlier);
   const endsSo = !isWhole(earlier) || startsWith(earlier.rows.slice(-shared.length), shared);
-  const isRun = new Set(shared).size >= START_ROWS && new Set(earlier.rows).size === earlier.rows.length;
+  const isRun =
+    new Set(shared).size >= START_ROWS &&
+    shared.every((row) => earlier.rows.indexOf(row) === earlier.rows.lastIndexOf(row));
   return endsSo && isTelling(last) && (isRun || (hasIds(later) && hasIds(earlier)));
 }
 
-function overlapOf(parts: Part[]): [earlier: Part, later: Part] | undefined {
+function overlapOf(ctx: TableContext, parts: Part[]): Overlap | undefined {
+  // Files may be equal by design, as the months of a budget are. Whether they are copies is asked by their starts.
+  const isExempt = (one: Part, other: Part): boolean =>
+    (startOf(one) === startOf(other) && one.opening!.count === other.opening!.count) ||
+    [one, other].every(({ key }) => isKeptByName(ctx.options, key));
+  const openings = parts.map(({ opening }) => opening!);
+  const sharing = findSharing(openings, (file, other) => isExempt(parts[file]!, parts[other]!));
+  if (sharing) {
+    const [earlier, later] = [parts[sharing.other]!, parts[sharing.file]!];
+    return { earlier, later, key: sharing.idAt === undefined ? undefined : namesIn(later)[sharing.idAt] };
+  }
   for (const later of parts) {
-    const isOther = (part: Part): boolean => part.key !== later.key && startOf(part) !== startOf(later);
+    const isOther = (part: Part): boolean => startOf(part) !== startOf(later) && !isExempt(part, later);
     const earlier = parts.find((part) => isOther(part) && startsInside(later.opening!, part.opening!));
-    if (earlier) return [earlier, later];
+    if (earlier) return { earlier, later };
   }
   return undefined;
 }
 
-/** Exports of periods, or pages of results, that overlap. */
-function askAboutOverlap(ctx: TableContext, pair: [earlier: Part, later: Part] | undefined): void {
-  if (!pair) return;
-  ctx.doubts.push({
-    kind: 'files',
-    message: `${quote(pair[1].key)} has rows that ${quote(pair[0].key)} has too.`,
-    readings: [
-      { meaning: 'All rows count', arguments: { duplicates: 'keep' } },
-      { meaning: 'A row that several files have counts once', arguments: { duplicates: 'skip' } },
-    ],
-  });
+/** Exports of periods or pages of results that overlap, or an extract such as the ten largest orders. */
+function askAboutOverlap(ctx: TableContext, overlap: Overlap | undefined): void {
+  if (!overlap) return;
+  const [earlier, later] = [overlap.earlier, overlap.later].map(({ key, member }) => quote(member ?? key));
+  const readings: TableDoubt['readings'] = [
+    { meaning: 'All rows count', arguments: { duplicates: 'keep' } },
+    { meaning: 'A row that several files have counts once', arguments: { duplicates: 'skip' } },
+  ];
+  const { key } = overlap;
+  if (key)
+    readings.push({
+      meaning: `Each ${quote(key)} counts once, as the last file has it`,
+      arguments: { unique_by: [key] },
+    });
+  const message =
+    earlier === later ? `Sheets of ${later} have the same rows.` : `${later} has rows that ${earlier} has too.`;
+  ctx.doubts.push({ kind: 'files', message, readings });
 }
 
 /** Raises one doubt at most, since the answer to it changes the files. */
-export async function askAboutRepeats(ctx: TableContext, { parts: all, partitions }: Table): Promise<void> {
+export async function askAboutRepeats(ctx: TableContext, { parts, partitions }: Table): Promise<void> {
+  const { options } = ctx;
   const known = ctx.doubts.length;
   const isOpen = (): boolean => ctx.doubts.length === known;
-  const parts = all.filter(({ key }) => !isKeptByName(ctx.options, key));
-  const mayOverlap = parts.length <= MAX_EXPORTS && !ctx.options.duplicates;
+  const isUnsettled = ({ key }: Part): boolean => !isKeptByName(options, key);
+  const mayOverlap = parts.length <= MAX_EXPORTS && !options.duplicates && !options.unique_by;
   // Snapshots in folders of their own repeat each other by design.
   const groups = groupBy(parts, ({ key }) => String([...(partitions.byKey.get(key) ?? [])]));
   for (const group of groups) {
-    const own = group.filter(({ opening }) => new Set(opening?.rows.slice(0, START_ROWS)).size === START_ROWS);
-    if (isOpen()) askAboutStarts(ctx, own);
-    if (isOpen() && mayOverlap) askAboutExtracts(ctx, own);
-    if (isOpen() && mayOverlap) askAboutOverlap(ctx, overlapOf(own));
+    const own = group.filter(({ opening }) => opening && opening.count >= START_ROWS);
+    const varied = own.filter(({ opening }) => new Set(opening!.rows.slice(0, START_ROWS)).size === START_ROWS);
+    if (isOpen() && !options.unique_by) askAboutStarts(ctx, varied.filter(isUnsettled));
+    if (isOpen() && mayOverlap && own.length > 1) askAboutOverlap(ctx, overlapOf(ctx, own));
   }
   const unread = groups
-    .map((group) => group.filter(isParquet).filter(({ rowRanges }) => !rowRanges))
+    .map((group) => group.filter(isParquet).filter((part) => !part.rowRanges && isUnsettled(part)))
     .filter((group) => group.length > 1 && group.some(({ opening }) => !opening));
   if (isOpen() && mayOverlap && unread.length > 0 && !ctx.isPreview)
     askAboutOverlap(ctx, await (await import('./parquet-overlap.ts')).findOverlap(ctx, unread));
-  if (isOpen()) askAboutSums(ctx);
+  if (isOpen() && options.duplicates !== 'skip' && !options.unique_by) askAboutSums(ctx);
 }

@@ -1,10 +1,12 @@
 // The columns of a table, and their names across its parts.
 import { quote, ToolError } from '../core/errors.ts';
 import { fold } from '../sql/sql.ts';
-import { newName } from '../formats/rows/columns.ts';
 import type { TableContext } from '../formats/rows/context.ts';
+import { SHEET_COLUMN } from '../formats/rows/columns.ts';
+import type { TableOptions } from '../formats/rows/options.ts';
 import type { Column, Layout, Part, StoredColumn } from '../formats/rows/part.ts';
 import type { Partitions } from './partitions.ts';
+import { renamed } from './renaming.ts';
 
 /** The object that a row came from. */
 export const KEY_COLUMN = '_key';
@@ -20,8 +22,10 @@ export interface Table {
   schema?: Column[] | undefined;
   /** In order: as declared, or else with the partitions last. */
   columns: string[];
-  /** A row that an earlier part has too is left out. */
-  skipsDuplicates?: boolean | undefined;
+  /** Set when of rows that are equal in these columns, only those of the last part count. */
+  uniqueBy?: string[] | undefined;
+  /** Those are all the values, so a row that one part has twice and the last once still counts twice. */
+  isUniqueByAll?: boolean;
   /** The last column is `_key`, which no file has. */
   hasKeyColumn?: boolean | undefined;
 }
@@ -59,13 +63,31 @@ function declaredColumn({ name, type }: Column, stored: StoredColumn[]): StoredC
   return { name, type, sql: own?.type === type ? own.sql : `CAST(${own?.sql ?? 'NULL'} AS ${type})` };
 }
 
+function uniqueColumns({ unique_by, duplicates }: TableOptions, columns: string[]): string[] | undefined {
+  const values = columns.filter((name) => name !== MEMBER_COLUMN && name !== SHEET_COLUMN);
+  const keys = unique_by?.map((key) => {
+    const column = columns.find((name) => fold(name) === fold(key));
+    if (column !== undefined) return column;
+    throw new ToolError(
+      'InvalidArgument',
+      `unique_by names ${quote(key)}, which is no column.`,
+      'Without sql, the call shows the columns.',
+    );
+  });
+  return keys ?? (duplicates === 'skip' ? values : undefined);
+}
+
 export function assembleTable(
   { notes, options }: TableContext,
   given: Pick<Table, 'name' | 'parts' | 'partitions' | 'schema'>,
 ): Table {
   const { name, partitions, schema } = given;
   if (schema) {
-    const refused = options.rename ? 'rename' : options.duplicates === 'skip' && 'duplicates';
+    const refused = options.rename
+      ? 'rename'
+      : options.unique_by
+        ? 'unique_by'
+        : options.duplicates === 'skip' && 'duplicates';
     const hint = 'Use AS or DISTINCT in sql.';
     if (refused)
       throw new ToolError('InvalidArgument', `${refused} is not for a table that declares its columns.`, hint);
@@ -80,8 +102,9 @@ export function assembleTable(
   }
   const spellings = new Map(partitions.columns.map((folder) => [fold(folder.name), folder.name]));
   // macOS stores accents apart from their letters, which nobody types.
-  const nameOf = (column: StoredColumn): string => (newName(options, column.name) ?? column.name).normalize();
-  const parts = mapColumns(given, (stored, folders, key) =>
+  const nameOf = (column: StoredColumn): string => column.name.normalize();
+  const named = options.rename ? mapColumns(given, (stored) => renamed(stored, options)) : given.parts;
+  const parts = mapColumns({ parts: named, partitions }, (stored, folders, key) =>
     distinctNames(stored.map(nameOf), folders).map((own, index) => {
       const written = nameOf(stored[index]!);
       if (own !== written)
@@ -96,7 +119,14 @@ export function assembleTable(
   const all = [...spellings.values()];
   const member = parts.some((part) => part.member) && !spellings.has(MEMBER_COLUMN) ? [MEMBER_COLUMN] : [];
   const columns = [...all.slice(partitions.columns.length), ...all.slice(0, partitions.columns.length), ...member];
-  return { name, parts, partitions, columns, skipsDuplicates: options.duplicates === 'skip' };
+  return {
+    name,
+    parts,
+    partitions,
+    columns,
+    uniqueBy: uniqueColumns(options, columns),
+    isUniqueByAll: !options.unique_by,
+  };
 }
 
 /** The names of the columns that a part's own object has. */

@@ -3,10 +3,11 @@ import type { Doubt } from '../core/doubt.ts';
 import { quote, ToolError } from '../core/errors.ts';
 import { isWanted, type TableContext } from '../formats/rows/context.ts';
 import type { TableDoubt, TableOptions } from '../formats/rows/options.ts';
-import { groupBy, type Part, type StoredColumn } from '../formats/rows/part.ts';
+import { AMOUNT_TYPE, groupBy, type Part, type StoredColumn } from '../formats/rows/part.ts';
 import { fetchChunks, storedColumnsIn } from '../formats/parquet/chunks.ts';
 import { isParquet } from '../formats/parquet/footer.ts';
 import { fold } from '../sql/sql.ts';
+import type { ComparedLiteral } from '../sql/usage.ts';
 import { type LeafBounds, readBounds } from '../formats/parquet/statistics.ts';
 import { fieldsIn, withFieldsAsText } from './nested-fields.ts';
 import { FLOAT_TYPE, type FloatField, nanDoubts, type NaNOptions, withoutNaN } from './not-a-number.ts';
@@ -14,6 +15,8 @@ import { folderDoubts } from './partitions.ts';
 import { KEY_COLUMN, mapColumns, storedSql, storedTypes, type Table } from './table.ts';
 import { timeZoneDoubt } from './time-zones.ts';
 import { isSpeltOtherwise, mayBeDate } from './types/date-literals.ts';
+import { SENTINEL } from './types/numbers.ts';
+import { whole } from './types/spellings.ts';
 import { mayBeMisranked } from './types/ranks.ts';
 import { castSql, profileColumns, requestFor, type TextColumn, type TypedColumn, typeColumn } from './types/types.ts';
 import type { TableView } from './view.ts';
@@ -23,6 +26,8 @@ const NESTED = /^(STRUCT|MAP|UNION)\(|\]$/;
 /** Types with more digits than a double has. */
 const LONG = /^(U?(BIG|HUGE)INT|DECIMAL\((1[6-9]|[23]\d),.*)$/;
 const MAX_DIGITS = 38;
+/** At each end of a table. */
+const SAMPLED_FOOTERS = 16;
 
 const isText = (type: string): boolean => type === 'text' || type === 'VARCHAR';
 
@@ -32,7 +37,7 @@ type TypingOptions = NaNOptions & { hasWideDecimals?: boolean };
 export interface FieldUses {
   isRanked(path: string): boolean;
   isUsed(column: string, path: string): boolean;
-  literalsOf(this: void, path: string): string[];
+  literalsOf(this: void, path: string): ComparedLiteral[];
 }
 
 const UNUSED: FieldUses = { isRanked: () => false, isUsed: () => false, literalsOf: () => [] };
@@ -60,7 +65,16 @@ function joinable({ sql, type = '' }: StoredColumn, types: Set<string>): string 
 function isMixed({ options }: TableContext, name: string, types: string[]): boolean {
   if (types.some((type) => NESTED.test(type) || type === 'BLOB')) return false;
   const request = requestFor(options, name);
-  if (request && !request.unit && types.every((type) => FLOAT_TYPE.test(type) && type === request.type)) return false;
+  const fits = (type: string): boolean =>
+    type === request?.type || /^(FLOAT|U?(INTEGER|(TINY|SMALL|BIG)INT))$/.test(type);
+  // A double holds these as they are, with any NaN.
+  const areFloats = types.some((type) => FLOAT_TYPE.test(type)) && FLOAT_TYPE.test(request?.type ?? '');
+  if (
+    areFloats &&
+    !request!.unit &&
+    types.every((type) => (request!.type === 'DOUBLE' ? fits(type) : type === 'FLOAT'))
+  )
+    return false;
   return request ? types.some((type) => type !== 'text') : types.some(isText) && !types.every(isText);
 }
 
@@ -98,7 +112,7 @@ function wantedFields(ctx: TableContext, table: Table): StoredField[] {
 /** The stored floats that a statement computes with, unless it sees to NaN itself. */
 function usedFloats(ctx: TableContext, table: Table, uses: FieldUses): FloatField[] {
   return wantedFields(ctx, table).flatMap(({ column, path, types }) => {
-    const isOpen = uses.isUsed(column, path) && !uses.literalsOf(path).some((text) => /^nan$/i.test(text));
+    const isOpen = uses.isUsed(column, path) && !uses.literalsOf(path).some(({ text }) => /^nan$/i.test(text));
     const type = types.every((one) => one === 'FLOAT') ? 'FLOAT' : 'DOUBLE';
     return isOpen && types.some((one) => FLOAT_TYPE.test(one)) ? { column, path, type } : [];
   });
@@ -112,7 +126,7 @@ function unknownOrder(path: string): ToolError {
 
 /**
  * The typed fields whose values are classified all the same: `strings` that are ranked, and `mixed` ones, among them
- * integers that a DOUBLE in another file would round.
+ * integers that a DOUBLE in another file would round, and numbers whose least may stand for no value.
  */
 async function fieldsToClassify(
   ctx: TableContext,
@@ -129,9 +143,13 @@ async function fieldsToClassify(
   const joined = others.filter(
     ({ types }) => types.some((type) => FLOAT_TYPE.test(type)) && types.some((type) => LONG.test(type)),
   );
-  if (ranked.length + dated.length + joined.length === 0) return { mixed, strings: [] };
+  const amounts = others.filter(
+    ({ column, path, types }) =>
+      !table.schema && !requestFor(ctx.options, path) && uses.isUsed(column, path) && AMOUNT_TYPE.test(types[0] ?? ''),
+  );
+  if (ranked.length + dated.length + joined.length + amounts.length === 0) return { mixed, strings: [] };
   const parquet = table.parts.filter(isParquet);
-  const ends = parquet.filter((_, at) => at === 0 || at === parquet.length - 1);
+  const ends = parquet.filter((_, at) => at < SAMPLED_FOOTERS || at >= parquet.length - SAMPLED_FOOTERS);
   const boundsOf = await readBounds(ctx.session, joined.length > 0 ? parquet : ends);
   const ordered = ranked.find(({ column, path }) =>
     boundsOf(column).some(({ leaf }) => leaf.isOrdered && (path === column || path.endsWith(`.${leaf.name}`))),
@@ -142,12 +160,13 @@ async function fieldsToClassify(
     ({ column, types }) => isUnknown || /HUGEINT|DECIMAL/.test(types.join()) || boundsOf(column).some(mayExceedDouble),
   );
   const isSpeltAlike = ({ column, path }: StoredField): boolean =>
-    boundsOf(column).every(({ min }) => min && !uses.literalsOf(path).some((text) => isSpeltOtherwise(min, text)));
+    boundsOf(column).every(({ min }) => min && !uses.literalsOf(path).some((one) => isSpeltOtherwise(min, one)));
   const strings = [
     ...ranked.filter(({ column }) => parquet.length === 0 || mayRankOtherwise(boundsOf(column))),
     ...dated.filter((field) => parquet.length === 0 || !isSpeltAlike(field)),
   ];
-  return { mixed: [...mixed, ...rounded], strings };
+  const coded = amounts.filter(({ column }) => boundsOf(column).some(({ min = '' }) => whole(SENTINEL).test(min)));
+  return { mixed: [...mixed, ...rounded, ...coded], strings };
 }
 
 /** The table with these fields as untyped text, and with all that the classifier reads of them fetched. */
@@ -227,8 +246,8 @@ export async function profileTable(
     const conversions: TableView['conversions'] = new Map();
     for (const name of table.columns.filter((one) => isWanted(ctx, one) && !typed.has(one))) {
       const request = requestFor(options, name);
-      // The items of a list of floats have been seen to, with NaN.
-      const isList = [...stored.get(name)!].some((type) => type.endsWith(']')) && FLOAT_TYPE.test(request?.type ?? '');
+      // The floats in a list or map have been seen to, with NaN.
+      const isList = [...stored.get(name)!].some((type) => NESTED.test(type)) && FLOAT_TYPE.test(request?.type ?? '');
       if (request && !isList) conversions.set(name, (sql) => castSql(sql, request));
     }
     const columns = [...typed];

@@ -4,7 +4,7 @@ import { identifier, list, unionOf } from '../sql/sql.ts';
 import { isParquet } from '../formats/parquet/footer.ts';
 import { groupBy, type Layout, type Part, type Range, scanOf } from '../formats/rows/part.ts';
 import { partitionValues } from './partitions.ts';
-import { KEY_COLUMN, MEMBER_COLUMN, type Table } from './table.ts';
+import { MEMBER_COLUMN, type Table } from './table.ts';
 
 /**
  * In DuckDB 2.0 the first hits an internal error when an OFFSET meets a filter on file_row_number, and the second
@@ -94,7 +94,7 @@ function byFile(values: [index: number, sql: string][], fileCount: number): stri
 }
 
 /** A SELECT without that word. */
-function branchSql({ columns, partitions, parts: all, skipsDuplicates }: Table, pieces: Piece[]): string {
+function branchSql({ columns, partitions, parts: all, uniqueBy }: Table, pieces: Piece[]): string {
   const parts = pieces.map(({ part }) => part);
   const keys = parts.map(({ key }) => key);
   const stored = Map.groupBy(
@@ -112,18 +112,16 @@ function branchSql({ columns, partitions, parts: all, skipsDuplicates }: Table, 
     const value = own ? byFile(own, parts.length) : byPart && `(${byPart})[file_index::BIGINT + 1]`;
     return value ? `${value} AS ${identifier(name)}` : [];
   });
-  if (skipsDuplicates)
-    selected.push(`[${parts.map((part) => all.indexOf(part)).join()}][file_index::BIGINT + 1] AS ${PART}`);
+  if (uniqueBy) selected.push(`[${parts.map((part) => all.indexOf(part)).join()}][file_index::BIGINT + 1] AS ${PART}`);
   return `${selected.join(', ')} FROM ${scanOf(parts)} ${whereClause(parts, pieces[0]!.rows)}`;
 }
 
-/** A row that one file has twice and another once is kept twice. */
-function withoutDuplicates({ columns, hasKeyColumn }: Table, rows: string): string {
-  const own = columns.filter((name) => name !== MEMBER_COLUMN && !(hasKeyColumn && name === KEY_COLUMN));
-  const values = own.map(identifier).join();
-  return `FROM (SELECT *, row_number() OVER (PARTITION BY ${PART}, ${values}) AS "/copy/"
-      FROM (SELECT *, row_number() OVER () AS "/place/" FROM (${rows})))
-    QUALIFY ${PART} = min(${PART}) OVER (PARTITION BY "/copy/", ${values}) ORDER BY "/place/"`;
+function withoutDuplicates({ uniqueBy = [], isUniqueByAll }: Table, rows: string): string {
+  const keys = uniqueBy.map(identifier);
+  const copy = isUniqueByAll ? `row_number() OVER (PARTITION BY ${PART}, ${keys.join()} ORDER BY "/place/")` : '0';
+  const lacksKey = isUniqueByAll ? 'false' : keys.map((key) => `${key} IS NULL`).join(' AND ');
+  return `FROM (SELECT *, ${copy} AS "/copy/" FROM (SELECT *, row_number() OVER () AS "/place/" FROM (${rows})))
+    QUALIFY ${lacksKey} OR ${PART} = max(${PART}) OVER (PARTITION BY "/copy/", ${keys.join()}) ORDER BY "/place/"`;
 }
 
 /** The query that gives the table's rows. */
@@ -134,7 +132,7 @@ export function selectSql(view: TableView): string {
     table.parts.length === 0
       ? [`${schema!.map(({ name, type }) => `NULL::${type} AS ${identifier(name)}`).join()} WHERE false`]
       : scansOf(piecesOf(view)).map((pieces) => branchSql(table, pieces));
-  const isPlain = partitions.columns.length + conversions.size === 0 && !table.skipsDuplicates;
+  const isPlain = partitions.columns.length + conversions.size === 0 && !table.uniqueBy;
   if (branches.length === 1 && isPlain) return `SELECT ${branches[0]!}`;
   // An object outside the folders may have such a column itself, and must not change its type.
   const casts = new Map(partitions.columns.map(({ name, type }) => [name, `::${type}`]));
@@ -144,7 +142,7 @@ export function selectSql(view: TableView): string {
   });
   // DuckDB reads a union's first column even if nothing uses it, so that one is a constant.
   const union = unionOf(branches.map((branch) => `SELECT true AS "/first/", ${branch}`));
-  return `SELECT ${columns.join(', ')} FROM (${table.skipsDuplicates ? withoutDuplicates(table, union) : union})`;
+  return `SELECT ${columns.join(', ')} FROM (${table.uniqueBy ? withoutDuplicates(table, union) : union})`;
 }
 
 export async function createViews(session: Session, tables: TableView[]): Promise<void> {

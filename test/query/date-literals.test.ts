@@ -11,6 +11,7 @@ const MONTHS = [
   ['2026-03', 300],
 ];
 const strings = (rows) => parquet(`FROM (VALUES ${rows.map(([v, n]) => `('${v}', ${n})`).join()}) t(v, n)`);
+const REFUSED = expect.stringMatching(/^QueryError.*does not compare rightly/);
 const sumWhere = (condition) => `SELECT sum(n) FROM data WHERE ${condition}`;
 
 await data.putAll({
@@ -22,12 +23,11 @@ await data.putAll({
 
 describe.each(['csv/', 'json/', 'parquet/', 'folders/'])('months in %s', (prefix) => {
   test.each([
-    ["v >= '2026-02-01'", ['320', '300']],
-    ["v BETWEEN '2026-02-01' AND '2026-02-28'", ['20', '∅']],
-    ["'2026-02-01' = v", ['20', '∅']],
+    ["v >= '2026-02-01'", REFUSED],
+    ["v BETWEEN '2026-02-01' AND '2026-02-28'", REFUSED],
+    ["'2026-02-01' = v", REFUSED],
     ["v >= '2026-02'", '320'],
     ["v <= '2026-02-28'", '21'],
-    ["v >= '2025-01-01'", '321'],
   ])('where %s', async (condition, expected) => {
     expect(await outcomeOf({ prefix, sql: sumWhere(condition) })).toEqual(expected);
   });
@@ -38,8 +38,9 @@ describe.each(['', 'Z'])('times in strings that end in "%s"', async (zone) => {
   const file = await strings(times.map((time, at) => [time + zone, MONTHS[at][1]]));
 
   test.each([
-    ["v <= '2026-01-31 23:59:59'", ['21', '∅']],
-    ["v >= '2026-2-1'", ['300', '∅']],
+    ["v <= '2026-01-31 23:59:59'", REFUSED],
+    ["v >= '2026-2-1'", REFUSED],
+    ["v BETWEEN '2026-01' AND '2026-02'", REFUSED],
     ["v < '2026-02-01'", '21'],
     ["v < '2026-01-31T12:00:00'", '1'],
   ])('where %s', async (condition, expected) => {
@@ -55,4 +56,16 @@ test.each([
   const rows = [['d', 'n'], ...dates.map((date, at) => [new Date(date), at + 1]), [text, 4]];
   const sql = 'SELECT month(d), sum(n) FROM data GROUP BY 1 ORDER BY 1';
   expect(await outcome(await xlsxFile({ S: sheetRows(rows) }), { sql }, 'a.xlsx')).toEqual(expected);
+});
+
+test.each([
+  ['2026/01', "v >= '2026-02-01'"],
+  ['2026M01', "v >= '2026-02'"],
+  ['20260131', "v >= '2026-02-01'"],
+  ['01/31/2026', "v = '2026-01-31'"],
+  ['09:00:00', "v >= '9:00'"],
+])('the string %s is not compared in %s, unless it is called text', async (value, condition) => {
+  const of = async (args) => outcome(await strings([[value, 1]]), { sql: sumWhere(condition), ...args }, 'a.parquet');
+  expect(await of()).toEqual(REFUSED);
+  expect(await of({ types: { v: 'VARCHAR' } })).toMatch(/^(1|∅)$/);
 });

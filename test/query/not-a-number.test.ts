@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { openOutcomes } from './delimited-outcomes.ts';
 import { parquet } from './lake.ts';
 
-const { outcomeOf, stored } = await openOutcomes();
+const { data, outcomeOf, stored } = await openOutcomes();
 const key = await stored(
   await parquet(
     `SELECT i, if(i = 3, 'nan', i * 1.5)::DOUBLE AS x, i * 2.5::DOUBLE AS y,
@@ -38,4 +38,14 @@ test.each([
 
 test("another failure of the statement is told in the engine's words", async () => {
   expect(await outcomeOf({ key, sql: "SELECT sum(x), max(error('mine')) FROM data" })).toMatch(/^QueryError.*mine/);
+});
+
+test.each([
+  ["max(m['a'])", ["SELECT MAP { 'a': 1.5::DOUBLE } AS m UNION ALL SELECT MAP { 'a': 'nan'::DOUBLE }"], ['1.5', 'NaN']],
+  ['sum(x)', ['SELECT 2 AS x', "SELECT unnest([0.5, 'nan'::DOUBLE]) AS x"], ['2.5', 'NaN']],
+  ['avg(x)', ['SELECT unnest([10.5, -9999, 13.5])::DOUBLE AS x'], ['-3325', '12']],
+])('%s is a question over %j', async (select, files, expected) => {
+  const prefix = `${crypto.randomUUID()}/`;
+  for (const [at, rows] of files.entries()) await data.put(`${prefix}${at}.parquet`, await parquet(rows));
+  expect(await outcomeOf({ prefix, sql: `SELECT ${select} FROM data` })).toEqual(expected);
 });

@@ -171,3 +171,19 @@ test.each([
   const args = { sql: `SELECT k FROM data WHERE ${condition}`, types: { v: 'NUMBER IN ranks' } };
   expect(await outcome(table('1.2', '1.9', '1.10', '1.11'), args)).toBe(expected);
 });
+
+test.each([
+  [['January', 'February', 'March', 'April'], "v BETWEEN 'Feb' AND 'Mar'", '1 / 2'],
+  [['1.9.0', '1.10.0', '1.10.1'], "v <= '1.10'", '0 / 1'],
+])('a literal ranks with a longer spelling among %j', async (values, condition, expected) => {
+  const args = { sql: `SELECT k FROM data WHERE ${condition}`, types: { v: 'NUMBER IN ranks' } };
+  expect(await outcome(table(...values), args)).toBe(expected);
+});
+
+test.each([
+  [['950', '1.2K', '3M'], '3002150'],
+  [['1200.00 CR', '300.00 DR', '50.00 CR'], '950'],
+  [['13.1 p', '11.2', '12.5 e'], '36.8'],
+])('the first choice for %j reads them as one kind of number', async (values, expected) => {
+  expect((await outcome(table(...values), { sql: 'SELECT sum(v) FROM data' }))[0]).toBe(expected);
+});

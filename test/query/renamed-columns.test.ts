@@ -33,7 +33,9 @@ test('a column may be renamed and moved, and a statement may see to that itself'
 
 test('each of three names is asked about', async () => {
   const files = { '1.csv': ORDERS, '2.csv': 'id,day,tea,amt\n2,Tu,b,60\n', '3.csv': 'id,day,tea,eur\n3,We,c,700\n' };
-  expect((await outcomeOfFiles(files, 'SELECT sum(amount) FROM data')).toSorted()).toEqual(['5', '65', '705', '765']);
+  expect(new Set(await outcomeOfFiles(files, 'SELECT sum(amount) FROM data'))).toEqual(
+    new Set(['5', '65', '705', '765']),
+  );
 });
 
 const RECORDS = [
@@ -57,8 +59,44 @@ test('keys that every record has side by side are two columns', async () => {
   expect(await outcome(text, { sql: 'SELECT sum(user_id) FROM data' }, 'a.jsonl')).toBe('6');
 });
 
-test('rename loses no column of a file that has both names', async () => {
-  expect(await outcome('a,b\n1,2\n', { rename: { A: 'b' }, sql: 'SELECT b, b_2 FROM data' })).toBe('1|2');
+test('rename fills the gaps of a column that the file has too', async () => {
+  expect(await outcome('id,a,b\n1,10,\n2,30,20\n', { rename: { A: 'b' }, sql: 'SELECT b FROM data' })).toBe('10 / 20');
+});
+
+const SUM = 'SELECT sum(amount) FROM data';
+const FIRST = 'id,cust,amount\n1,a,10\n2,b,20\n';
+
+test.each([
+  [{ 'b.csv': 'id,revenue,cust\n3,300,a\n4,400,b\n' }, SUM],
+  [{ 'b.csv': 'id,cust,total,channel\n3,a,300,web\n4,b,400,shop\n' }, SUM],
+  [{ 'b.jsonl': '{"id":3,"cust":"a","amt":700}\n' }, SUM],
+  [{ 'b.csv': 'id,cust,total\n3,a,300\n4,b,400\n' }, 'SELECT sum(amount) AS total FROM data ORDER BY total'],
+  [{ 'b.csv': 'id,cust,total\n3,a,300\n4,b,400\n' }, "SELECT sum(columns('amount')) FROM data"],
+])('a renamed column is found in %j, for %s', async (more, sql) => {
+  expect(new Set(await outcomeOfFiles({ 'a.csv': FIRST, ...more }, sql))).toEqual(new Set(['30', '730']));
+});
+
+test.each([
+  { 'b.csv': 'id,cust,note\n3,a,late\n4,b,paid\n' },
+  { 'b.jsonl': '{"id":3,"cust":"a"}\n{"id":4,"cust":"b","retries":2}\n' },
+])('a column of another kind, or a key that few records have, is no rival: %j', async (more) => {
+  expect(await outcomeOfFiles({ 'a.csv': FIRST, ...more }, SUM)).toBe('30');
+});
+
+test('groups are short of the rows that have their column under another name', async () => {
+  const files = { 'a.csv': FIRST, 'b.csv': 'id,customer,amount\n3,a,300\n4,b,400\n' };
+  const sql = 'SELECT cust, sum(amount) AS n FROM data GROUP BY cust ORDER BY n';
+  expect(await outcomeOfFiles(files, sql)).toEqual(['a|10 / b|20 / ∅|700', 'a|310 / b|420']);
+});
+
+test("a folder, or a field of Parquet's structs, may be renamed too", async () => {
+  const folders = { 'dt=2026-01-01/a.csv': 'id,amount\n1,10\n', 'date=2026-01-02/a.csv': 'id,amount\n2,200\n' };
+  expect(await outcomeOfFiles(folders, `${SUM} WHERE dt >= '2026-01-01'`)).toEqual(['10', '210']);
+  const structs = {
+    'a.parquet': parquet('SELECT 1 AS id, [{ unit_price: 10, n: 1 }] AS o'),
+    'b.parquet': parquet('SELECT 2 AS id, [{ unitPrice: 300, n: 1 }] AS o'),
+  };
+  expect(await outcomeOfFiles(structs, 'SELECT sum(o[1].unit_price) FROM data')).toEqual(['10', '310']);
 });
 
 test.each([

@@ -368,3 +368,64 @@ describe('a name whose rows add up those of all other names', () => {
     expect(await of(panel(0.9))).toBe(`1830|${sumOf(panel(0.9))}`);
   });
 });
+
+describe('World among countries', () => {
+  const lands = Array.from({ length: 40 }, (_, at) => `Land ${at}a`);
+  const amountOf = (at, year) => 1000 + ((year * 7919 + at * at * 104_729) % 90_001);
+  const sumIn = (year, from = 0, to = 40) =>
+    lands.slice(from, to).reduce((sum, _, at) => sum + amountOf(from + at, year), 0);
+  const YEARS = [2023, 2024, 2025, 2026];
+  const countries = YEARS.flatMap((year) => lands.map((land, at) => [land, year, amountOf(at, year)]));
+  const world = (share = 1) => YEARS.map((year) => ['World', year, Math.round(share * sumIn(year))]);
+  const continents = YEARS.flatMap((year) => [
+    ['Asia', year, sumIn(year, 0, 25)],
+    ['Europe', year, sumIn(year, 25)],
+  ]);
+  const text = (...rows) => `k,year,n\n${rows.flat().toSorted().join('\n')}\n`;
+  const sql = 'SELECT sum(n) FROM data WHERE year = 2026';
+  const times = (...factors) => factors.map((factor) => String(factor * sumIn(2026)));
+
+  test('may have continents beside it', async () => {
+    expect(await outcome(text(countries, continents, world()), { sql })).toEqual(times(3, 2, 1));
+  });
+
+  test('need not add up exactly, nor have all years', async () => {
+    expect((await outcome(text(countries, world(1.004)), { sql }))[1]).toBe(times(1)[0]);
+    expect(await outcome(text(countries, world().slice(2)), { sql })).toEqual(times(2, 1, 1));
+  });
+
+  test('may be in another file than half of them', async () => {
+    const isEarly = ([land]) => land < 'Land 3';
+    const late = countries.filter((row) => !isEarly(row));
+    await data.putAll({ 'lands/a.csv': text(countries.filter(isEarly)), 'lands/b.csv': text(late, world()) });
+    expect(await outcomeOf({ prefix: 'lands/', sql })).toEqual(expect.arrayContaining(times(2, 1)));
+  });
+
+  test.each([
+    ["k = 'World'", sumIn(2026)],
+    ["k IN ('Land 0a', 'Land 1a')", sumIn(2026, 0, 2)],
+  ])('is no question where %s', async (condition, expected) => {
+    expect(await outcome(text(countries, continents, world()), { sql: `${sql} AND ${condition}` })).toBe(`${expected}`);
+  });
+
+  test('is a genre like any other where it does not stand out', async () => {
+    expect(await outcome(text(countries, world(0.05)), { sql: 'SELECT count(*) FROM data' })).toBe('164');
+  });
+});
+
+describe("a pivot table's labels", () => {
+  const text = 'region,item,n\nN,a,11\n,b,23\nS,a,47\n,b,95\n';
+
+  test.each([
+    ["SELECT sum(n) FROM data WHERE region = 'N'", ['11', '34']],
+    ['SELECT region, sum(n) AS s FROM data GROUP BY 1 ORDER BY s', ['N|11 / S|47 / ∅|118', 'N|34 / S|142']],
+    ['SELECT sum(n) FROM data', '176'],
+    ['SELECT region FROM data', 'N / ∅ / S / ∅'],
+  ])('may hold for the rows below: %s', async (sql, expected) => {
+    expect(await outcome(text, { sql })).toEqual(expected);
+  });
+
+  test('are gaps where a label comes again', async () => {
+    expect(await outcome(`${text}N,c,300\n`, { sql: "SELECT sum(n) FROM data WHERE region = 'N'" })).toBe('311');
+  });
+});

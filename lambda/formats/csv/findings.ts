@@ -101,7 +101,7 @@ export function createFindings({ notes, doubts, options, filesWithTotals }: Tabl
       for (const { line } of totals) count('total', line);
       for (const { line } of options.totals === 'keep' ? [] : doubtful)
         count(options.totals ? 'skipped' : 'maybeTotal', line);
-      return options.totals === 'skip' ? [...totals, ...doubtful] : totals;
+      return options.totals && options.totals !== 'keep' ? [...totals, ...doubtful] : totals;
     },
     report() {
       for (const [finding, { rows, line }] of counts) {

@@ -41,7 +41,7 @@ interface GridFile {
 export function createGridFile(
   ctx: TableContext,
   source: GridSource,
-  { heading, names, headerRows, block, width }: Outline,
+  { heading, names, headerRows, block, width, numbers }: Outline,
 ): GridFile {
   const { key, label, delimiter, constant } = source;
   const file = ctx.session.createFile(label);
@@ -72,7 +72,9 @@ export function createGridFile(
       return used || own[index] ? { name, unit, sql: `c${index}`, declared: source.declared(index) } : [];
     });
     if (constant) columns.push({ name: constant.name, sql: literal(constant.value), type: 'VARCHAR' });
-    const layout = { id: JSON.stringify([scan([]), columns]), columns, scan, ...(delimiter && { delimiter }) };
+    const id = JSON.stringify([scan([]), columns]);
+    for (const column of columns) column.hasNumbers = numbers.some((at) => column.sql === `c${at}`);
+    const layout = { id, columns, scan, ...(delimiter && { delimiter }) };
     return { key, file: file.name, layout, opening: width > 1 ? opening.finish() : undefined };
   }
 

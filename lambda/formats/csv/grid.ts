@@ -3,10 +3,12 @@
 import type { TableContext } from '../rows/context.ts';
 import type { Opening } from '../rows/opening.ts';
 import type { TableDoubt } from '../rows/options.ts';
+import { FileNames } from './file-names.ts';
+import type { NameSums } from './name-sums.ts';
 import type { RowFinding } from './findings.ts';
 import { createGridFile, type GridSource, type StoredRow } from './grid-file.ts';
+import { groupLabelDoubts, labelFiller } from './group-labels.ts';
 import { isSpeltAsHeader, MAX_TITLE_ROWS } from './header.ts';
-import { NameSums } from './name-sums.ts';
 import { isAnotherHeader, misfitOf, type Outline, outlineOf, subheadersOf } from './outline.ts';
 import { amountsOf, EMPTY, extentOf, filled, isLabel, isRule, type Row } from './row.ts';
 import type { GridCopy } from './siblings.ts';
@@ -20,7 +22,7 @@ const PAGE_NUMBER = /\b(page|seite|p[aá]gina|side|sida|p\.)\W*\d|\d\s*(of|von|d
 export interface Grid extends Pick<Outline, 'width' | 'names' | 'groupMark'> {
   readonly spool: Spool;
   readonly opening: Opening;
-  readonly nameSums: NameSums<StoredRow>;
+  readonly nameSums: NameSums;
   /** Whether the table has ended, so that no further row counts. */
   hasEnded(): boolean;
   /**
@@ -66,9 +68,10 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
   const { titleCount, headerCount } = heading;
   const header = { line: headerRows.at(-1)?.line ?? 0, names };
   const { spool, opening, isUsed, store, partWith, rename } = createGridFile(ctx, source, outline);
+  const fill = ctx.options.fill_down ? labelFiller(outline) : undefined;
   const subheaders = subheadersOf(outline);
   const totals = createTotals<StoredRow>(ctx, width, block);
-  const nameSums = new NameSums<StoredRow>(ctx, width);
+  const fileNames = new FileNames<StoredRow>(ctx, width);
   /** The last rows, while each has only a text: a footer, the title of another table, or data. */
   const texts: { row: Row; stored: StoredRow; isSetOff: boolean }[] = [];
   let rowCount = 0;
@@ -93,7 +96,7 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
     rowCount++;
     const amounts = amountsOf(row, width, groupMark);
     totals.add(row, amounts, isSetOff, stored);
-    nameSums.addCells(row.cells, amounts, stored);
+    fileNames.addCells(row.cells, amounts, stored);
   }
 
   function endAbove(row: Row, isSameHeader: boolean): void {
@@ -149,6 +152,7 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
     if (isHeader) return findings.count('header', line);
 
     source.interpret(row, header);
+    fill?.(row);
     for (const issue of row.issues ?? []) if (issue !== 'cutOff' && issue !== 'struck') findings.count(issue, line);
     const stored = store(row);
     const [first, ...others] = filled(row);
@@ -186,12 +190,13 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
     if (isWhole || hasEnded) addLastTexts();
     // A file whose columns a manifest names, such as an inventory, has only records.
     if (!source.columnNames) {
-      const found = nameSums.finish(totals.finish(key));
+      const found = fileNames.finish(totals.finish(key));
       for (const stored of findings.settleTotals(isWhole || hasEnded ? found : { ...found, doubtful: [] }))
         spool.erase(stored);
     }
     await spool.flush();
     findings.report();
+    if (ctx.options.fill_down === undefined && !asWritten) ctx.doubts.push(...groupLabelDoubts(outline, key));
     const first = sample[titleCount]!.cells;
     const top = headerRow === undefined ? { key, heading, first, rename } : undefined;
     return { parts: [partWith(source.columnNames ?? names)], size: spool.size(), top, nextTable };
@@ -206,7 +211,7 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
     groupMark,
     spool,
     opening,
-    nameSums,
+    nameSums: fileNames.sums,
     add,
     finish,
     hasEnded: () => hasEnded,
@@ -214,7 +219,7 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
       const wanted = lastRow !== undefined && lastRow > 0 ? Math.min(count, lastRow - line + 1) : count;
       const usual = hasEnded ? 0 : countUsual(rows, wanted, width, isUsed, numbers);
       if (asWritten) return usual;
-      return texts.length === 0 && rowCount > 0 && !ctx.totalNames?.size ? totals.addData(rows, usual) : 0;
+      return texts.length === 0 && rowCount > 0 && !ctx.totalName && !fill ? totals.addData(rows, usual) : 0;
     },
   };
 }

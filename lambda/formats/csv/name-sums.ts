@@ -1,99 +1,123 @@
-// A total need not be called one. The rows of World, one for each year and anywhere in the file, add up to those of all
-// countries. So the amounts of each name are summed. Where one name has half of all, the file is read again for its rows.
-import type { TableContext } from '../rows/context.ts';
-import { isAmount, isTotalLabel, rarity, ROUNDING, UNLIKELY } from './total-signs.ts';
-import type { FoundTotals } from './verdict.ts';
+// A total need not be called one. The rows of World, one for each year and anywhere in the table, add up to those of all
+// countries. So the amounts of each name are summed. To leave such rows out, the files are read again.
+import { isAmount, rarity, ROUNDING, UNLIKELY } from './total-signs.ts';
 
 /** A column with more holds ids, or categories of single events. Giving it up keeps such files fast. */
 export const MAX_NAMES = 1000;
-const MAX_ROWS_OF_NAME = 2000;
-const MAX_WIDTH = 64;
+const MAX_ROWS_OF_NAME = 5000;
+export const MAX_WIDTH = 64;
+/** Published figures of the world seldom add up exactly, and have continents among them. So these need only stand out. */
+export const WORLD = '(?:world|worldwide|welt|monde|mundo|mondo)';
+const IS_WORLD = new RegExp(`^${WORLD}$`, 'i');
+/** The rows of a name that stands out are this many times the usual row. */
+const OUTSTANDING = 3;
 
-function hashOf(bytes: Buffer, start: number, end: number): number {
+/** The sum of each column over some rows, and then their count. */
+type Sums = Float64Array;
+/** For each column of text that has not been given up, its names by their hashes. */
+type Names = Map<number, Map<number, { text: string; sums: Sums }>>;
+
+export interface TotalName {
+  hash: number;
+  text: string;
+  /** It is not half of the sum, so other names may be totals too. */
+  hasOthers: boolean;
+  /** All those of its column. */
+  names: Set<string>;
+}
+
+export function hashOf(bytes: Buffer, start: number, end: number): number {
   let hash = 0;
   for (let at = start; at < end; at++) hash = (Math.imul(hash, 16_777_619) ^ bytes[at]!) | 0;
   return hash;
 }
 
-export class NameSums<Handle extends { line: number }> {
-  private readonly width: number;
-  /** The columns that may still hold such a name. For each name: its sum in each column, and then its count of rows. */
-  private open: { column: number; names: Map<number, Float64Array> }[];
-  private readonly all: Float64Array;
-  private readonly rows: Handle[] = [];
-  private readonly ctx: TableContext;
+function addUp(sums: Sums, amounts: Float64Array, first: number, count: number): void {
+  const width = sums.length - 1;
+  for (let at = 0; at < width; at++) if (Number.isFinite(amounts[first + at])) sums[at]! += amounts[first + at]!;
+  sums[width]! += count;
+}
 
-  constructor(ctx: TableContext, width: number) {
-    this.ctx = ctx;
-    this.width = Math.min(width, MAX_WIDTH);
-    this.open = Array.from({ length: ctx.foundNames ? this.width : 0 }, (_, column) => ({ column, names: new Map() }));
-    this.all = new Float64Array(this.width + 1);
+/** How many times a name's sum the column has, if that or its word shows it to be a total. */
+function levelsOf(text: string, own: Sums, others: Sums[], all: Sums): number | undefined {
+  const [count, allCount] = [own.at(-1)!, all.at(-1)!];
+  // The years of any half of the rows add up to those of the other.
+  if (others.length < 2 || 2.5 * count > allCount) return undefined;
+  const found = Array.from(own.subarray(0, -1), (sum, at) => {
+    const [levels, mean] = [all[at]! / sum, sum / count];
+    const isLargest = others.every((other) => mean > (1.1 * other[at]!) / other.at(-1)!);
+    const standsOut = isLargest && mean * allCount > OUTSTANDING * all[at]!;
+    // Each figure is rounded by itself.
+    const error = Math.abs(levels - Math.round(levels));
+    const odds = Math.min(rarity(sum), rarity(mean) * UNLIKELY, 1 / error);
+    const isExact = count > 1 && error < ROUNDING / 10 && odds > UNLIKELY * Math.min(others.length + 1, 50);
+    const isTotal = isExact && (Math.round(levels) === 2 || (standsOut && levels > 2));
+    return isAmount(sum) && (isTotal || (standsOut && IS_WORLD.test(text))) ? levels : undefined;
+  });
+  return found.find((levels) => levels !== undefined && Math.abs(levels - 2) < 0.02) ?? found.find(Boolean);
+}
+
+export class NameSums {
+  private readonly all: Sums;
+  private readonly columns: Names;
+
+  constructor(width: number) {
+    this.all = new Float64Array(Math.min(width, MAX_WIDTH) + 1);
+    this.columns = new Map(Array.from({ length: this.all.length - 1 }, (_, column) => [column, new Map()]));
   }
 
   get isOpen(): boolean {
-    return this.open.length > 0;
-  }
-
-  private addTo(sums: Float64Array, amounts: Float64Array, first: number): void {
-    for (let at = 0; at < this.width; at++) if (Number.isFinite(amounts[first + at])) sums[at]! += amounts[first + at]!;
-    sums[this.width]!++;
+    return this.columns.size > 0;
   }
 
   /**
-   * Adds a row, and tells whether it has a name that is known to add up the others.
-   *
    * @param bounds For each amount that is NaN, where its text starts and ends.
    * @param first Where the row's amounts start.
    */
-  add(bytes: Buffer, bounds: Int32Array, amounts: Float64Array, first = 0): boolean {
-    let isTotal = false;
-    this.addTo(this.all, amounts, first);
-    for (const own of this.open) {
-      const cell = first + own.column;
-      const hash = Number.isNaN(amounts[cell]) ? hashOf(bytes, bounds[2 * cell]!, bounds[2 * cell + 1]!) : 0;
-      isTotal ||= this.ctx.totalNames?.has(hash) === true;
-      let sums = own.names.get(hash);
-      if (!sums) own.names.set(hash, (sums = new Float64Array(this.width + 1)));
-      if (hash === 0) sums[this.width]!++;
-      else this.addTo(sums, amounts, first);
-      if (own.names.size > MAX_NAMES || sums[this.width]! > MAX_ROWS_OF_NAME)
-        this.open = this.open.filter((other) => other !== own);
+  add(bytes: Buffer, bounds: Int32Array, amounts: Float64Array, first = 0): void {
+    addUp(this.all, amounts, first, 1);
+    for (const [column, names] of this.columns) {
+      const cell = first + column;
+      if (!Number.isNaN(amounts[cell])) {
+        if (names.size === 0 && this.all.at(-1)! > MAX_NAMES) this.columns.delete(column);
+        continue;
+      }
+      const hash = hashOf(bytes, bounds[2 * cell]!, bounds[2 * cell + 1]!);
+      let name = names.get(hash);
+      if (!name) {
+        const text = bytes.toString('utf8', bounds[2 * cell], bounds[2 * cell + 1]).replace(/^"(.*)"$/, '$1');
+        names.set(hash, (name = { text, sums: new Float64Array(this.all.length) }));
+      }
+      addUp(name.sums, amounts, first, 1);
+      if (names.size > MAX_NAMES || name.sums[name.sums.length - 1]! > MAX_ROWS_OF_NAME) this.columns.delete(column);
     }
-    return isTotal;
   }
 
-  addCells(cells: string[], amounts: Float64Array, row: Handle): void {
-    if (!this.isOpen || cells.some((cell, at) => Number.isNaN(amounts[at]) && isTotalLabel(cell))) return;
-    const bounds = new Int32Array(2 * cells.length);
-    for (let at = 0, end = 0; at < cells.length; at++)
-      bounds.set([end, (end += Buffer.byteLength(cells[at]!))], 2 * at);
-    if (this.add(Buffer.from(cells.join('')), bounds, amounts)) this.keep(row);
+  /** Adds another file of the table. */
+  merge(other: NameSums): void {
+    if (other.all.length !== this.all.length) return this.columns.clear();
+    addUp(this.all, other.all, 0, other.all.at(-1)!);
+    for (const [column, names] of this.columns) {
+      for (const [hash, { text, sums }] of other.columns.get(column) ?? []) {
+        if (!names.has(hash)) names.set(hash, { text, sums: new Float64Array(sums.length) });
+        addUp(names.get(hash)!.sums, sums, 0, sums.at(-1)!);
+      }
+      if (!other.columns.has(column) || names.size > MAX_NAMES) this.columns.delete(column);
+    }
   }
 
-  /** Takes a row for which `add` said so. */
-  keep(row: Handle): void {
-    this.rows.push(row);
-  }
-
-  private addsUpOthers(sums: Float64Array, nameCount: number): boolean {
-    const count = sums[this.width]!;
-    // The years of any half of the rows add up to those of the other.
-    if (count < 2 || 2.5 * count > this.all[this.width]!) return false;
-    return sums.subarray(0, this.width).some((sum, at) => {
-      // Published figures are rounded one by one.
-      const error = Math.abs(this.all[at]! / sum - 2);
-      const odds = Math.min(rarity(sum), rarity(sum / count) * UNLIKELY, 1 / error);
-      return isAmount(sum) && error < ROUNDING / 10 && odds > UNLIKELY * Math.min(nameCount, 50);
-    });
-  }
-
-  /** Adds the rows that were kept to what else was found. */
-  finish({ totals, doubtful }: FoundTotals<Handle>): FoundTotals<Handle> {
-    for (const { names } of this.open)
-      for (const [hash, sums] of names)
-        if (names.size > 2 && sums[this.width]! > doubtful.length && this.addsUpOthers(sums, names.size))
-          this.ctx.foundNames!.add(hash);
-    const known = new Set([...totals, ...doubtful].map(({ line }) => line));
-    return { totals, doubtful: [...doubtful, ...this.rows.filter(({ line }) => !known.has(line))] };
+  findTotal(): TotalName | undefined {
+    for (const names of this.columns.values()) {
+      const all = [...names.values()];
+      for (const [hash, { text, sums }] of names) {
+        const isLarge = sums.some((sum, at) => at < sums.length - 1 && Math.abs(sum) * 5 > Math.abs(this.all[at]!));
+        if (!isLarge && !IS_WORLD.test(text)) continue;
+        const others = all.flatMap((other) => (other.sums === sums ? [] : [other.sums]));
+        const levels = levelsOf(text, sums, others, this.all);
+        if (levels)
+          return { hash, text, hasOthers: Math.abs(levels - 2) >= 0.02, names: new Set(all.map((one) => one.text)) };
+      }
+    }
+    return undefined;
   }
 }

@@ -11,7 +11,7 @@ import { VALUE_COLUMN } from './record-writer.ts';
 import * as kinds from './shape.ts';
 import { mergeShapes, packShape, type Shape } from './shape.ts';
 
-const { ARRAY, CLASH, HAS_MARK, LITERAL, OBJECT, OVERFLOW, STRING } = kinds;
+const { ARRAY, CLASH, HAS_MARK, LITERAL, OBJECT, OPTIONAL, OVERFLOW, STRING } = kinds;
 
 export interface ShapedCopy extends RowsCopy {
   /** From `RecordWriter.packedShape`. */
@@ -119,11 +119,15 @@ export async function recordParts(copies: ShapedCopy[], ctx: TableContext, forma
     return rowParts(ctx, all, wholeRecordLayout(ctx, all, fields, format));
   }
   const parts = await rowParts(ctx, all, layoutOf(ctx, all, fields, format));
-  const keysOf = (shape: string): string[] => [...(mergeShapes([shape]).fields?.keys() ?? [])].map((key) => key.trim());
-  const ownColumns = new Map(shapes.values().map((shape) => [shape, keysOf(shape)]));
+  function keysOf(shape: string): Pick<Part, 'ownColumns' | 'optionalColumns'> {
+    const all = [...(mergeShapes([shape]).fields ?? [])];
+    const optionalColumns = all.flatMap(([key, field]) => (field.kinds & OPTIONAL ? key.trim() : []));
+    return { ownColumns: all.map(([key]) => key.trim()), optionalColumns };
+  }
+  const keys = new Map(shapes.values().map((shape) => [shape, keysOf(shape)]));
   return parts.map((part, index) => ({
     ...part,
     opening: read[index]!.opening,
-    ownColumns: ownColumns.get(read[index]!.shape),
+    ...keys.get(read[index]!.shape),
   }));
 }

@@ -24,6 +24,8 @@ export class RecordField implements Shape {
   next: RecordField | undefined;
   /** The number of the last object that had this key, and where its value stood there. */
   seenIn = 0;
+  /** How many records that the general reader took had this top-level key. */
+  count = 0;
   /** Its place among the top-level keys. */
   column = MAX_COLUMNS;
   start = 0;

@@ -1,7 +1,7 @@
 // Totals among records, by the rules for CSV.
 import { COMMA, QUOTE } from '../bytes/ascii.ts';
+import { FileNames } from '../csv/file-names.ts';
 import { createFindings } from '../csv/findings.ts';
-import { NameSums } from '../csv/name-sums.ts';
 import { amountAt, EMPTY, type Row } from '../csv/row.ts';
 import { isLabelAt } from '../csv/total-signs.ts';
 import { createTotals, type Totals } from '../csv/totals.ts';
@@ -25,7 +25,7 @@ export class RecordTotals {
   row = new Float64Array(0);
   /** Where each value of that record starts and ends. */
   readonly bounds = new Int32Array(2 * MAX_WIDTH);
-  private nameSums: NameSums<WrittenRecord> | undefined;
+  private names: FileNames<WrittenRecord> | undefined;
   private width = 0;
   private amounts = new Float64Array(0);
   /** Of the records that are held: where each one's row starts and ends, and the cells of the first and the labelled. */
@@ -49,7 +49,7 @@ export class RecordTotals {
       this.width = Math.min(members.length, MAX_WIDTH);
       this.amounts = new Float64Array(BATCH_ROWS * this.width);
       this.row = new Float64Array(this.width);
-      this.nameSums = new NameSums(this.ctx, this.width);
+      this.names = new FileNames(this.ctx, this.width);
     }
     const { width, amounts, count: row } = this;
     const first = row * width;
@@ -66,7 +66,7 @@ export class RecordTotals {
       this.bounds[2 * column + 1] = to;
     }
     if (isLabelled || (row === 0 && !this.totals)) this.cells.set(row, cellsOf(bytes, members, width));
-    if (!isLabelled) this.addNames(bytes, amounts.subarray(first), start, end);
+    this.addNames(bytes, amounts.subarray(first), start, end, isLabelled);
     this.endRow(start, end);
   }
 
@@ -78,10 +78,9 @@ export class RecordTotals {
     this.endRow(start, end);
   }
 
-  private addNames(bytes: Buffer, amounts: Float64Array, start: number, end: number): void {
-    const { nameSums } = this;
-    if (nameSums!.isOpen && nameSums!.add(bytes, this.bounds, amounts))
-      nameSums!.keep({ line: this.line + this.count, start, end });
+  private addNames(bytes: Buffer, amounts: Float64Array, start: number, end: number, isLabelled = false): void {
+    if (this.names!.isOpen)
+      this.names!.add(bytes, this.bounds, amounts, { line: this.line + this.count, start, end }, isLabelled);
   }
 
   private endRow(start: number, end: number): void {
@@ -117,7 +116,7 @@ export class RecordTotals {
   finish(key: string, isWhole = true): WrittenRecord[] {
     this.judge();
     if (!this.totals) return [];
-    const found = this.nameSums!.finish(this.totals.finish(key));
+    const found = this.names!.finish(this.totals.finish(key));
     const findings = createFindings(this.ctx, key);
     const leftOut = findings.settleTotals(isWhole ? found : { ...found, doubtful: [] });
     findings.report();

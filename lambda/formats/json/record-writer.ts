@@ -30,6 +30,7 @@ import {
   MAX_STRUCT_FIELDS,
   NUMBER_MARK,
   OBJECT,
+  OPTIONAL,
   OVERFLOW,
   packShape,
   STRING,
@@ -73,6 +74,8 @@ export class RecordWriter extends RowWriter {
   /** The keys that valid records had, in order. */
   private readonly columns = new Map<string, RecordField>();
   private objectCount = 0;
+  /** Of the records that the general reader took. The others have the keys of one of those. */
+  private generalCount = 0;
   private nestedKeyCount = 0;
   private plain: PlainRecords | undefined;
   /** How many more records were like the model than not. */
@@ -263,11 +266,13 @@ export class RecordWriter extends RowWriter {
     this.startRow();
     for (const field of members) {
       if (field.openings === undefined) this.addColumn(field);
+      field.count++;
       const { openings, twins } = field;
       if (twins && twins.length > 1 && hasTwinInRecord(field)) field.kinds |= CLASH;
       if (openings) this.copyMember(bytes, field);
     }
     this.endRow();
+    this.generalCount++;
     this.totals?.add(bytes, items ?? members, rowStart, this.size());
     if (isObject && keyStart === undefined) this.takeModel(bytes, start, end, members);
     return end;
@@ -284,6 +289,7 @@ export class RecordWriter extends RowWriter {
   }
 
   packedShape(): string {
+    for (const field of this.columns.values()) if (field.count < this.generalCount) field.kinds |= OPTIONAL;
     return packShape({ kinds: this.root.kinds, fields: this.columns });
   }
 }

@@ -12,6 +12,8 @@ export const HAS_MARK = 16;
 export const OVERFLOW = 32;
 /** A record had this key beside one that differs only in case or padding. */
 export const CLASH = 64;
+/** Some records lack this key. */
+export const OPTIONAL = 128;
 
 /**
  * DuckDB would turn 1.50 into 1.5, and round a long number. Such a number is handed over as a string that starts with

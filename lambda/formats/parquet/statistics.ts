@@ -88,7 +88,7 @@ export async function readBounds(session: Session, parts: ParquetPart[]): Promis
   if (parts.length === 0) return () => [];
   const chunks = await session.rows<[string, number, string | null, string | null]>(
     `SELECT file_name, column_id, stats_min_value, stats_max_value FROM parquet_metadata(${list(parts.map(({ file }) => file))})
-     WHERE type IN ('BYTE_ARRAY', 'INT64') AND stats_null_count IS DISTINCT FROM num_values`,
+     WHERE stats_null_count IS DISTINCT FROM num_values`,
   );
   const byFile = Map.groupBy(chunks, ([file]) => file);
   return (column) =>

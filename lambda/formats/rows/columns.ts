@@ -1,6 +1,9 @@
 import { fold } from '../../sql/sql.ts';
 import type { TableOptions } from './options.ts';
 
+/** The sheet that a row came from, when a table is made of many. */
+export const SHEET_COLUMN = '_sheet';
+
 /** Whether files or sheets with these columns may be one table: one has all of the other's, or they share half. */
 export function areAlike(one: Set<string>, other: Set<string>): boolean {
   const shared = one.intersection(other).size;

@@ -10,8 +10,17 @@ export const MAX_EXPORTS = 100;
 const KEPT_ROWS = 100;
 /** So that any run of as many rows as are kept has several marks. */
 const MARK_DISTANCE = 24;
+/** Of all the files of a table, so many cells are known by their hashes. */
+const HASHED_CELLS = 400_000;
 /** Rows that differ do so early. */
 const KEPT_SIZE = KB;
+
+const DELIMITER = 1;
+const IGNORED = 2;
+/** Writers differ in their delimiters, quotes and line ends. */
+const KINDS = Uint8Array.from({ length: 256 }, (_, byte) =>
+  ',;|\t'.includes(String.fromCharCode(byte)) ? DELIMITER : '"\r\n[]'.includes(String.fromCharCode(byte)) ? IGNORED : 0,
+);
 
 export class Opening {
   /** The first rows. */
@@ -19,6 +28,10 @@ export class Opening {
   count = 0;
   /** Of all the rows. */
   size = 0;
+  /** The hash of each cell of the first rows, and where among those each row ends. */
+  readonly cells: number[] = [];
+  readonly ends: number[] = [];
+  private readonly mostCells: number;
   /** The places of evenly spaced rows, by their checksums. */
   private readonly marks: Map<number, number> | undefined;
   private bytes: Buffer = Buffer.alloc(0);
@@ -26,8 +39,9 @@ export class Opening {
   private end = 0;
   private readonly length: number;
 
-  constructor({ fileCount = 1 }: TableContext) {
-    const isCompared = fileCount > 1 && fileCount <= MAX_EXPORTS;
+  constructor({ fileCount = 1, hasManyParts }: TableContext) {
+    const isCompared = hasManyParts && fileCount <= MAX_EXPORTS;
+    this.mostCells = isCompared ? HASHED_CELLS / Math.max(fileCount, 2) : 0;
     this.length = isCompared ? KEPT_ROWS : START_ROWS;
     this.marks = isCompared ? new Map() : undefined;
   }
@@ -39,7 +53,23 @@ export class Opening {
     this.size += end - start;
     if (this.count < this.length) this.rows.push(this.last);
     if (this.marks && this.count % MARK_DISTANCE === 0) this.marks.set(crc32(this.last), this.count);
+    if (this.cells.length < this.mostCells) this.addCells();
     this.count++;
+  }
+
+  private addCells(): void {
+    const { bytes, cells } = this;
+    const end = Math.min(this.end, this.start + KEPT_SIZE);
+    let hash = 0;
+    for (let at = this.start; at < end; at++) {
+      const kind = KINDS[bytes[at]!];
+      if (kind === 0) hash = (Math.imul(hash, 16_777_619) ^ bytes[at]!) | 0;
+      else if (kind === DELIMITER) {
+        cells.push(hash);
+        hash = 0;
+      }
+    }
+    this.ends.push(cells.push(hash));
   }
 
   /** Whether a line has its quotes depends on how it was read. */

@@ -27,6 +27,8 @@ export interface StoredColumn {
   type?: string | undefined;
   /** What the file itself says that such text is: a JSON or Excel number has a decimal point, whatever the locale. */
   declared?: 'number' | 'string' | 'mixed' | 'duration' | undefined;
+  /** Whether the first rows of such text are numbers. */
+  hasNumbers?: boolean | undefined;
   /** In a JSON file, its value as the JSON text that the file has. */
   json?: string | undefined;
   /** It holds the values of the other columns again, as a whole record or line does. */
@@ -71,6 +73,8 @@ export interface Part {
   layout: Layout;
   /** The columns that the object itself has, where its layout also has those of others. */
   ownColumns?: string[] | undefined;
+  /** Those of them that some of its records lack. */
+  optionalColumns?: string[] | undefined;
   /**
    * Set when objects share the file. The scan then has an integer column `slot`, which holds this number in the rows
    * of this part. Numbers are small, and no two parts of a layout have the same.

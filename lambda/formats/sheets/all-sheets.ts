@@ -4,15 +4,13 @@ import { fold } from '../../sql/sql.ts';
 import { either } from '../csv/findings.ts';
 import type { FileSums } from '../csv/rollup.ts';
 import { lengthOf, summaryAmong } from '../csv/summaries.ts';
-import { areAlike, newName } from '../rows/columns.ts';
+import { areAlike, newName, SHEET_COLUMN } from '../rows/columns.ts';
 import type { TableContext } from '../rows/context.ts';
 import { START_ROWS } from '../rows/opening.ts';
 import { groupBy } from '../rows/part.ts';
 import type { Input } from '../rows/reader.ts';
 import { copySelection, type SheetCopy } from './sheet-grid.ts';
 import type { Workbook } from './workbook.ts';
-
-const SHEET_COLUMN = '_sheet';
 
 interface CopiedSheet {
   name: string;
@@ -83,7 +81,7 @@ export async function copyAll(ctx: TableContext, input: Input, workbook: Workboo
   for (const [first] of groupBy(odd, ({ sheet }) => sheet.name)) {
     const { sheet, cause, option } = first!;
     const message = `The sheet ${quote(sheet.name)} ${cause}.`;
-    if (ctx.options[option] === 'skip') {
+    if (ctx.options[option] === 'skip' || ctx.options[option] === 'only') {
       leftOut.add(sheet);
       ctx.notes.add(`${message} It was left out.`, key);
     } else if (!ctx.options[option]) {

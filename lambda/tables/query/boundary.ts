@@ -105,7 +105,7 @@ export async function restrictionOf(
 ): Promise<Restriction> {
   const { session, context } = query;
   // Duplicates are known by hidden columns too, so they are left out by the step that filters.
-  const where = given ?? (definition.duplicates === 'skip' ? 'true' : undefined);
+  const where = given ?? (definition.duplicates === 'skip' || definition.unique_by ? 'true' : undefined);
   const select = (values: string): Promise<Statement> =>
     inspectStatement(session, `SELECT ${values} FROM ${identifier(ALL_ROWS)} WHERE (${where}\n)`, [ALL_ROWS]);
   const filter = where === undefined ? undefined : await select('1');
@@ -190,7 +190,9 @@ export async function restrictionOf(
 
   async function filterRows(ctx: TableContext, table: Table, condition: Statement): Promise<Table> {
     const { names, isWide } = condition;
-    const view = await (await profileTable({ ...ctx, options, wanted: isWide ? undefined : names }, table))(options);
+    const view = await (
+      await profileTable({ ...ctx, options, wanted: isWide || table.uniqueBy ? undefined : names }, table)
+    )(options);
     const doubt = view.doubts.find((one) => isOpen(one) && canNotice(condition, ALL_ROWS, one));
     if (doubt) throw new Error(`where depends on a doubt. ${doubtNote(doubt)}`);
     const visible = table.columns.filter((name) => !isHidden(name));
@@ -208,7 +210,7 @@ export async function restrictionOf(
       .filter((name) => !wanted.includes(name))
       .map((name) => ({ name, sql: 'NULL', type: 'VARCHAR' }));
     const whole = mapColumns({ parts, partitions: NO_PARTITIONS }, (columns) => [...columns, ...unread]);
-    const quiet = { ...ctx, notes: createNotes() };
+    const quiet = { ...ctx, options: {}, notes: createNotes() };
     return assembleTable(quiet, { name: table.name, parts: whole, partitions: NO_PARTITIONS });
   }
 

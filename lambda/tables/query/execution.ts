@@ -12,7 +12,7 @@ import { skipRowGroups } from './row-groups.ts';
 
 /** Keeps a table's Parquet files to those that hold its first rows. */
 export function limitRows(table: Table, count: number): void {
-  if (table.skipsDuplicates) return;
+  if (table.uniqueBy) return;
   let left = count;
   for (const part of table.parts.filter(isParquet)) {
     if (part.rowRanges?.length === 0) continue;
@@ -24,7 +24,9 @@ export function limitRows(table: Table, count: number): void {
 }
 
 function wantedOf(table: Table, index: number, plan: Plan): Wanted[] {
-  const read = new Set(table.columns.filter((_, column) => table.skipsDuplicates || plan.reads(index, column)));
+  const read = new Set(
+    table.columns.filter((name, column) => table.uniqueBy?.includes(name) || plan.reads(index, column)),
+  );
   return table.parts.filter(isParquet).map((part) => {
     const where = part.layout.where?.([part.file]);
     const values = part.layout.columns.filter(({ name }) => read.has(name));

@@ -24,6 +24,7 @@ import type { QueryContext, TableArguments } from './context.ts';
 import { withKeyColumn } from './key-column.ts';
 import { loadParts } from './parts.ts';
 import { keysToRead } from './pruning.ts';
+import { totalNameDoubts } from './total-name.ts';
 import { type FileSelection, selectForPreview, selectNeeded } from './selection.ts';
 
 export interface LoadedTable extends TypedTable {
@@ -89,11 +90,11 @@ export function createLocator(
 /** All that readers learn of a statement. A table may call a column `name_2` or `name_in_file`, where names clash. */
 function projectionOf(
   statement: Statement,
-  { rename = {}, duplicates }: TableOptions,
+  { rename = {}, duplicates, unique_by = [] }: TableOptions,
   more: ReadonlySet<string> = new Set(),
 ): Pick<TableContext, 'wanted' | 'wantedKeys' | 'filtered'> {
   const { keys, isWide, selects } = statement;
-  const names = statement.names.union(more);
+  const names = statement.names.union(more).union(new Set(unique_by.map(fold)));
   const stems = [...names].map((name) => name.replace(/_(\d+|in_file)$/, ''));
   const oldNames = Object.entries(rename).flatMap(([old, name]) => (names.has(fold(name)) ? fold(old) : []));
   return {
@@ -143,7 +144,12 @@ async function loadSelection(
   const areTakenAsGiven = isListed || source.schema !== undefined || selection.files[0]?.format === 'parquet';
   if (!areTakenAsGiven && parts.length > 1) await askAboutRepeats(ctx, table);
   if (!source.schema) compareFiles(ctx, table, isListed);
-  const named = statement.names.union(statement.keys).union(restriction?.names ?? new Set<string>());
+  const totalName = ctx.options.totals ? undefined : ctx.names?.found;
+  ctx.doubts.push(...totalNameDoubts(statement, table.name, totalName));
+  const named = statement.names
+    .union(statement.keys)
+    .union(statement.strings)
+    .union(restriction?.names ?? new Set<string>());
   if (!source.schema && !isListed) ctx.doubts.push(...renameDoubts(ctx.options, table, named));
   const hasKey = !restriction && statement.names.has(KEY_COLUMN);
   const visible = restriction
@@ -159,7 +165,7 @@ async function loadSelection(
       loadDoubts: distinctDoubts(ctx.doubts),
       format: source.format ?? loaded.formats.join(', '),
       objectsRead: selection.files.length,
-      filesWithTotals: [...(ctx.filesWithTotals ?? [])],
+      filesWithTotals: totalName ? parts.map(({ key }) => key) : [...(ctx.filesWithTotals ?? [])],
       isPartial: loaded.isCut || source.isCut === true || selection.unread > 0,
       hasUnseenFiles: !source.schema && selection.ruledOut > 0,
     };

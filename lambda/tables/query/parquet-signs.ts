@@ -1,6 +1,6 @@
 // Searching a Parquet file for totals takes all its rows and columns. So first a few of its numbers are asked for a sign of
 // one, a value that the others add up to: those that the statement has fetched anyway, the first row group, and the footer.
-import { MAX_NAMES } from '../../formats/csv/name-sums.ts';
+import { MAX_NAMES, WORLD } from '../../formats/csv/name-sums.ts';
 import { oddsOf, rarity, ROUNDING, UNLIKELY } from '../../formats/csv/total-signs.ts';
 import { fetchChunks, storedColumnsIn, type Wanted } from '../../formats/parquet/chunks.ts';
 import type { ParquetPart } from '../../formats/parquet/footer.ts';
@@ -148,7 +148,7 @@ async function rowsToSubtotal(query: QueryContext, groups: RowGroup[], amounts: 
   return firstRows(part, far.rows[1]);
 }
 
-/** The files in which the rows of one name have half of a column's sum. Only strings that repeat are fetched for it. */
+/** The files in which the rows of one name have half of a column's sum, or are called World. Only strings that repeat are fetched for it. */
 async function withHalves(query: QueryContext, parts: ParquetPart[], amounts: string[]): Promise<ParquetPart[]> {
   const { columns } = parts[0]!.layout;
   const strings = columns.flatMap(({ type, sql }) => (type === 'VARCHAR' ? sql : [])).slice(0, MAX_COLUMNS);
@@ -164,10 +164,11 @@ async function withHalves(query: QueryContext, parts: ParquetPart[], amounts: st
   const isHalf = amounts.map(
     (sql) => `abs(sum(sum(${sql}::DOUBLE)) OVER file / sum(${sql}::DOUBLE) - 2) < ${ROUNDING / 10}`,
   );
+  const isWorld = names.map((sql) => `regexp_full_match(${sql}, '${WORLD}', 'i')`);
   const rows = await query.session.rows<[number]>(
     `SELECT DISTINCT file_index::INTEGER FROM ${scanOf(parts)} GROUP BY GROUPING SETS (${names.map((sql) => `(file_index, ${sql})`).join()})
      WINDOW file AS (PARTITION BY file_index, grouping(${names.join()}))
-     QUALIFY count(*) OVER file > 2 AND 2.5 * count(*) <= sum(count(*)) OVER file AND (${isHalf.join(' OR ')})`,
+     QUALIFY count(*) OVER file > 2 AND 2.5 * count(*) <= sum(count(*)) OVER file AND (${[...isHalf, ...isWorld].join(' OR ')})`,
   );
   return rows.map(([index]) => parts[index]!);
 }

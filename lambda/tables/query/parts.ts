@@ -1,5 +1,6 @@
 // From the chosen files of a table to its parts, without the totals among their rows.
 import { hasCode, ToolError } from '../../core/errors.ts';
+import type { TableNames } from '../../formats/csv/file-names.ts';
 import { grandTotalsOf, isRollup } from '../../formats/csv/rollup.ts';
 import { isParquet } from '../../formats/parquet/footer.ts';
 import type { TableContext } from '../../formats/rows/context.ts';
@@ -26,22 +27,26 @@ export async function loadParts(
     fileCount: files.length,
     fileSums: [],
     filesWithTotals: new Set<string>(),
-    foundNames: new Set<number>(),
+    names: {} as TableNames,
   };
-  const ctx = { ...resolving, ...ofTotals, notes: createNotes(notes), doubts: [...doubts] };
+  const hasManyParts = files.length > 1 || options.sheet === '*' || /[*?{[]/.test(options.member ?? '');
+  const ctx = { ...resolving, ...ofTotals, hasManyParts, notes: createNotes(notes), doubts: [...doubts] };
   const loaded = await loadFiles(ctx, files).catch((error: unknown) => {
     throw source.lake && hasCode(error, 'NoSuchKey') ? missingFile(error) : error;
   });
   let parts = [...(source.parts ?? []), ...((await source.adapt?.(loaded.parts)) ?? loaded.parts)];
   if (!source.format && !options.as_written && parts.some(isParquet))
     parts = await (await import('../parquet-totals.ts')).withoutTotals(ctx, parts, withTotals);
-  if (options.totals === 'keep' || loaded.isCut || resolving.grandTotals) return { ctx, loaded, parts };
+  if (options.totals === 'keep' || resolving.grandTotals) return { ctx, loaded, parts };
+  const totalName = (ctx.names.found ??= files.length > 1 ? ctx.names.sums?.findTotal() : undefined);
+  if (options.totals === 'only' && !totalName)
+    throw new ToolError('InvalidArgument', 'No name has rows that add up the others.', 'Leave out totals: "only".');
   // Only now is it known which rows add up all the others, and the readers have not kept track of them.
   const found = {
-    isRollup: isRollup(ctx.fileSums),
-    grandTotals: grandTotalsOf(files.length > 1 ? ctx.fileSums : []),
-    totalNames: ctx.foundNames,
+    isRollup: !loaded.isCut && isRollup(ctx.fileSums),
+    grandTotals: grandTotalsOf(files.length > 1 && !loaded.isCut ? ctx.fileSums : []),
+    totalName: options.totals && totalName,
   };
-  const isUnfinished = found.isRollup || found.grandTotals.size + found.totalNames.size > 0;
+  const isUnfinished = found.isRollup || found.grandTotals.size > 0 || found.totalName;
   return isUnfinished ? loadParts({ ...resolving, ...found }, source, files, withTotals) : { ctx, loaded, parts };
 }

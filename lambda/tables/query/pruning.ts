@@ -122,14 +122,20 @@ export async function keysToRead(
   query: QueryContext,
   table: ResolvedTable,
   options: TableOptions,
-  isHidden: (column: string) => boolean = () => false,
+  hides: (column: string) => boolean = () => false,
 ): Promise<Set<string> | undefined> {
+  // A file that fails the filter may still have rows that replace those of another.
+  const replaces = (column: string): boolean =>
+    options.unique_by
+      ? !options.unique_by.map(fold).includes(fold(column))
+      : options.duplicates === 'skip' && column === KEY_COLUMN;
+  const isHidden = (column: string): boolean => hides(column) || replaces(column);
   const { name, partitions, schema = [] } = table;
   const [files, columns] = withBounds(table, options);
   const mayBeRetyped = ({ name: column, type }: Column): boolean => {
     const literals = type === 'VARCHAR' ? (query.statement.literals.get(fold(column)) ?? []).filter(mayBeDate) : [];
-    return literals.some((text) =>
-      files.some(({ statistics }) => isSpeltOtherwise(statistics?.[column]?.min ?? '', text)),
+    return literals.some((one) =>
+      files.some(({ statistics }) => isSpeltOtherwise(statistics?.[column]?.min ?? '', one)),
     );
   };
   const bounded = columns.filter((one) => !requestFor(options, one.name) && !isHidden(one.name) && !mayBeRetyped(one));

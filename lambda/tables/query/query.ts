@@ -132,7 +132,7 @@ async function open(
       checkDateFormat(session, table.named),
     ]),
   ]);
-  if (isDrawn) statement.used = statement.isWide ? undefined : statement.names;
+  if (isDrawn) statement.used = statement.usedOrGrouped = statement.isWide ? undefined : statement.names;
   const query = { session, context, statement, withTotals: new Set<string>() };
   const read = datasets.filter((name) => statement.reads.some(({ table }) => table === fold(name)));
   const tables = [...named, ...read.map((name) => toCallTable(context, { name, dataset: name }))];

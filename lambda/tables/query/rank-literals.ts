@@ -8,11 +8,17 @@ import { parseRequest } from '../types/conversion.ts';
 import { asRanks, RANKS } from '../types/ranks.ts';
 import type { QueryContext } from './context.ts';
 
-/** DuckDB makes a filter's two bounds a BETWEEN, and cannot filter structs by that. It leaves `coalesce` alone. */
-function hideFromOptimizer(comparison: Node): void {
-  const { alias, ...inner } = comparison;
-  for (const field of Object.keys(inner)) Reflect.deleteProperty(comparison, field);
-  Object.assign(comparison, { class: 'OPERATOR', type: 'OPERATOR_COALESCE', children: [inner, inner] });
+const constant = (text: string): Node => ({
+  class: 'CONSTANT',
+  type: 'VALUE_CONSTANT',
+  literal: { kind: 'STRING', text },
+});
+
+/** Moves a node into a new one, which takes its place in the tree. */
+function wrap(node: Node, type: string, childrenWith: (inner: Node) => Node[]): void {
+  const { alias, ...inner } = node;
+  for (const field of Object.keys(inner)) Reflect.deleteProperty(node, field);
+  Object.assign(node, { class: 'OPERATOR', type, children: childrenWith(inner) });
 }
 
 export async function withRankedLiterals(
@@ -25,12 +31,21 @@ export async function withRankedLiterals(
   if (!statement.tree || !names.some((name) => statement.literals.has(name))) return statement;
   const copy = structuredClone(statement);
   const literals = comparedLiterals(copy.tree!);
-  const changed = new Set(names.flatMap((name) => literals.get(name) ?? []));
-  for (const node of nodesOf(copy.tree!))
-    if (node.class && childrenOf(node).some((child) => changed.has(child))) hideFromOptimizer(node);
-  for (const node of changed) {
-    const ranked = asRanks([]).sql(literal(node.literal!.text), undefined);
-    node.literal = { kind: 'STRING', text: await session.value<string>(`SELECT (${ranked})::VARCHAR`) };
+  const changed = new Set(names.flatMap((name) => literals.get(name) ?? []).map(({ node }) => node));
+  for (const node of nodesOf(copy.tree!)) {
+    const operands = node.class ? (node.children ?? childrenOf(node)) : [];
+    if (!operands.some((operand) => changed.has(operand))) continue;
+    const field = /LESS|GREATER|BETWEEN/.test(node.type!) ? 'rank' : 'text';
+    for (const operand of operands) {
+      const text = operand.literal?.text;
+      if (text === undefined) wrap(operand, 'STRUCT_EXTRACT', (inner) => [inner, constant(field)]);
+      else {
+        const sql = `SELECT (${asRanks([]).sql(literal(text), undefined)}).${field}::VARCHAR`;
+        Object.assign(operand, constant(await session.value<string>(sql)));
+      }
+    }
+    // DuckDB makes a filter's two bounds a BETWEEN, and cannot filter lists by that. It leaves `coalesce` alone.
+    wrap(node, 'OPERATOR_COALESCE', (inner) => [inner, inner]);
   }
   return { ...copy, sql: await treeToSql(session, copy.tree!) };
 }

@@ -18,6 +18,7 @@ function boundedColumns({ statement }: QueryContext, { table, conversions }: Tab
   const names = table.columns.map(fold);
   return [...storedTypes(table)]
     .filter(([name]) => statement.names.has(fold(name)) && !folders.has(name) && !conversions.has(name))
+    .filter(([name]) => table.uniqueBy?.includes(name) ?? true)
     .filter(([name, types]) => types.size === 1 && names.indexOf(fold(name)) === names.lastIndexOf(fold(name)))
     .map(([name, types]) => ({ name, type: [...types][0]! }));
 }

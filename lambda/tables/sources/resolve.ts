@@ -50,6 +50,11 @@ export async function resolveTable(location: TableLocation, ctx: TableContext): 
   return {
     ...table,
     name: location.name,
-    partitions: schema ? declaredPartitions(files, schema) : folderPartitions(files.map(({ key }) => key)),
+    partitions: schema
+      ? declaredPartitions(files, schema)
+      : folderPartitions(
+          files.map(({ key }) => key),
+          ctx.options,
+        ),
   };
 }

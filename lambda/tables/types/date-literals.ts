@@ -1,36 +1,33 @@
-// Text that holds ISO dates compares rightly only with literals that are spelt as it is: '2026-02' is less than
+// Text that holds dates or times compares rightly only with literals that are spelt as it is: '2026-02' is less than
 // '2026-02-01', and '2026-02-01T08:00' is greater than '2026-02-01 23:59'.
-import { excerpt } from '../../formats/rows/notes.ts';
-import { AS_TEXT, type FieldDoubt } from './conversion.ts';
+import { quote, ToolError } from '../../core/errors.ts';
+import type { ComparedLiteral } from '../../sql/usage.ts';
 
-const MONTH = String.raw`\d{4}-(?:0[1-9]|1[0-2])`;
-export const IS_ISO_MONTH = new RegExp(`^${MONTH}$`);
-const IS_ISO_DAY = new RegExp(String.raw`^${MONTH}-\d\d(?:$|[T ]\d\d:)`);
+const DATE_LITERAL = /^\d{4}-\d\d?(?:$|-\d\d?(?:$|[T ]\d))/;
+const DATE_VALUE =
+  /^(?:19|20)\d\d(?:[-/.M]\d\d?(?:$|[-/.]\d)|(?:[01]\d)(?:[0-3]\d)?(?:$|[T ]))|^\d\d?[-/.]\d\d?[-/.]\d{4}/;
+const CLOCK = /^\d\d?:\d\d(?::\d\d)?$/;
 
 const shapeOf = (text: string): string => text.replace(/\d/g, '0');
 
-export const mayBeDate = (literal: string): boolean => /^\d{4}-\d\d?-\d\d?(?:$|[T ]\d)/.test(literal);
+export const mayBeDate = ({ text }: ComparedLiteral): boolean => DATE_LITERAL.test(text) || CLOCK.test(text);
 
-export function isSpeltOtherwise(value: string, literal: string): boolean {
-  if (!mayBeDate(literal)) return false;
-  // Any later day of a month is greater than the month under both readings.
-  if (IS_ISO_MONTH.test(value)) return !/^.{7}-(?!01)\d\d/.test(literal);
-  return IS_ISO_DAY.test(value) && shapeOf(literal) !== '0000-00-00' && shapeOf(literal) !== shapeOf(value);
+export function isSpeltOtherwise(value: string, { text, isStart }: ComparedLiteral): boolean {
+  if (CLOCK.test(text) ? !CLOCK.test(value) : !DATE_LITERAL.test(text) || !DATE_VALUE.test(value)) return false;
+  const [own, shape] = [shapeOf(value), shapeOf(text)];
+  // Any later day of a month is greater than the month.
+  if (own === shape || (own === '0000-00' && /^.{7}-(?!01)\d\d/.test(text))) return false;
+  // A day is less than the times in it, as text and in SQL alike.
+  return !own.startsWith(shape) || !(isStart || shape === '0000-00-00');
 }
 
-export function literalQuestion(values: string[], literals: string[]): FieldDoubt | undefined {
-  const value = values.find((one) => literals.some((literal) => isSpeltOtherwise(one, literal)));
-  if (value === undefined) return undefined;
-  const hasTime = values.some((one) => one.includes(':'));
-  const type = values.some((one) => /:.*[-+Z]/.test(one)) ? 'TIMESTAMPTZ' : hasTime ? 'TIMESTAMP' : 'DATE';
-  return {
-    kind: 'type',
-    cause: `holds text such as ${excerpt(value)}, and is compared with a date that is spelt otherwise`,
-    choices: [{ meaning: `As ${type}`, request: { type } }, AS_TEXT],
-  };
-}
-
-/** A month is its first day. Athena runs this too. */
-export function withFirstDay(text: string): string {
-  return `if(length(${text}) = 7, ${text} || '-01', ${text})`;
+/** @param values Some of those of a column of text. */
+export function checkDateLiterals(column: string, values: unknown[], literals: ComparedLiteral[]): void {
+  const texts = values.filter((value) => typeof value === 'string');
+  for (const literal of literals.filter(mayBeDate)) {
+    const value = texts.find((one) => isSpeltOtherwise(one, literal));
+    if (value === undefined || texts.some((one) => shapeOf(one) === shapeOf(literal.text))) continue;
+    const message = `Column ${quote(column)} holds text such as ${quote(value)}, which does not compare rightly with ${quote(literal.text)}.`;
+    throw new ToolError('QueryError', message, 'Spell the literal as the values are, or parse the column in sql.');
+  }
 }

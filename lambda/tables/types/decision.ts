@@ -13,7 +13,6 @@ import {
   type FieldDoubt,
   TEXT_TYPE,
 } from './conversion.ts';
-import { IS_ISO_MONTH, withFirstDay } from './date-literals.ts';
 import { asRanks, mayBeVersions, RANKS, rankQuestion, samplesOf, VERSION_NAME } from './ranks.ts';
 import { trimmed, withoutWords } from './spellings.ts';
 
@@ -166,9 +165,6 @@ export async function follow(input: ConversionInput): Promise<Conversion> {
   if (type === 'NULL') return EMPTY;
   if (unit === RANKS) return asRanks(values);
   if (type === 'NUMBER' || NUMBER_TYPE.test(type)) return asNumbers(input);
-  const months = values.filter(({ example }) => IS_ISO_MONTH.test(example));
-  if (DATE_TYPE.test(type) && months.length > 0 && !months[0]!.fitsFormat)
-    return { type: 'DATE', fits: months, sql: (text) => `try(${withFirstDay(trimmed(text))}::DATE)` };
   if (DATE_TYPE.test(type)) return asDates(input);
   const clocks = type === 'TIME' || type === 'INTERVAL' ? asClocks(input) : undefined;
   return clocks?.fits.length ? clocks : asCast(type, values);

@@ -1,7 +1,7 @@
 // Text as numbers: the decimal separator, the unit, and the narrowest type that holds every value.
 import { isIPv4 } from 'node:net';
 import { excerpt } from '../../formats/rows/notes.ts';
-import { list } from '../../sql/sql.ts';
+import { list, literal } from '../../sql/sql.ts';
 import { countOf, type Tally } from './classifier.ts';
 import {
   AS_NUMBERS,
@@ -12,6 +12,7 @@ import {
   type FieldDoubt,
 } from './conversion.ts';
 import { VERSION_NAME } from './ranks.ts';
+import { FACTORS, scalesAll } from './factors.ts';
 import * as spelling from './spellings.ts';
 import { extracted, FIGURES, figuresWith, matches, matchesPadded, replaced, whole } from './spellings.ts';
 
@@ -94,10 +95,13 @@ function unitQuestion(units: string[]): FieldDoubt | undefined {
       request: { unit, isLenient: true },
       needsConsent: true,
     }));
+    const scaled = [...FACTORS].flatMap(([unit, factors]) =>
+      scalesAll(factors, units) ? { meaning: factors.meaning, request: { unit } } : [],
+    );
     return {
       kind: 'unit',
       cause: `has numbers in different units (${units.join(', ')})`,
-      choices: [AS_TEXT, ...choices],
+      choices: [AS_TEXT, ...scaled, ...choices],
     };
   }
   if (units[0] !== '%') return undefined;
@@ -109,12 +113,17 @@ function unitQuestion(units: string[]): FieldDoubt | undefined {
 }
 
 /** The narrowest type that holds every value exactly, or else DOUBLE. */
-function typeFor(values: { tally: Tally; separator: Separator }[], shift: number): { type: string; isExact: boolean } {
+function typeFor(
+  values: { tally: Tally; separator: Separator }[],
+  factors: number[],
+): { type: string; isExact: boolean } {
+  const powers = factors.map((factor) => Math.round(Math.log10(Math.abs(factor))));
+  const [growth, shift] = [Math.max(0, ...powers), -Math.min(0, ...powers)];
   const sizes = values.map(({ tally, separator }) => {
     const mantissa = figuresOf(tally).replace(/e.*/i, '');
     const [before = '', after = ''] = mantissa.split(separator).map((side) => side.replace(/\D/g, ''));
     const digits = hasExponent(tally) ? 0 : (before + after).replace(/^0+/, '').length;
-    return { before: before.length, after: after.length + shift, digits, wholeDigits: after ? 0 : digits };
+    return { before: before.length + growth, after: after.length + shift, digits, wholeDigits: after ? 0 : digits };
   });
   const most = (measure: keyof (typeof sizes)[number]): number =>
     sizes.reduce((largest, size) => Math.max(largest, size[measure]), 0);
@@ -182,8 +191,9 @@ export async function asNumbers(input: ConversionInput): Promise<Conversion> {
   }
   const separatorIn = (source: Tally['source'] | undefined): Separator => bySource.get(source)?.[0] ?? '.';
 
-  const isFraction = request?.unit === 'fractions';
-  const wantedUnit = isFraction ? '%' : request?.unit && plainUnit(request.unit);
+  const factors = FACTORS.get(request?.unit ?? '');
+  const wantedUnit = request?.unit && plainUnit(request.unit);
+  const isWanted = (unit: string): boolean => (factors ? scalesAll(factors, [unit]) : unit === wantedUnit);
   const named = new Set(numbers.map(unitOf).filter(Boolean));
   // A bare 5 beside $7 is in dollars, but 900 beside 1.2M is not in millions.
   const [sole = ''] = named;
@@ -191,11 +201,11 @@ export async function asNumbers(input: ConversionInput): Promise<Conversion> {
   const unitIn = (tally: Tally): string => unitOf(tally) || bareUnit;
   const fits = numbers.filter(
     (tally) =>
-      separatorsOf(tally).includes(separatorIn(tally.source)) && (!wantedUnit || !sole || unitIn(tally) === wantedUnit),
+      separatorsOf(tally).includes(separatorIn(tally.source)) && (!wantedUnit || !sole || isWanted(unitIn(tally))),
   );
   const units = [...new Set(fits.map(unitIn))].filter(Boolean);
   const values = fits.map((tally) => ({ tally, separator: separatorIn(tally.source) }));
-  const { type, isExact } = typeFor(values, isFraction ? 2 : 0);
+  const { type, isExact } = typeFor(values, Object.values(factors?.byUnit ?? {}));
 
   const separatorQuestion: FieldDoubt | undefined = unclear && {
     kind: 'decimal_separator',
@@ -221,7 +231,7 @@ export async function asNumbers(input: ConversionInput): Promise<Conversion> {
     mayBeText: isExact ? fits[0] && otherMeaning(fits, units) : 'has numbers with more digits than any type holds',
     notes: [
       ...(hasDecimalComma ? ['was read with a decimal comma'] : []),
-      ...(isFraction ? [] : units.map((unit) => `is in ${unit}`)),
+      ...(factors ? [] : units.map((unit) => `is in ${unit}`)),
     ],
     sql(text, source) {
       const separator = separatorIn(source);
@@ -229,7 +239,11 @@ export async function asNumbers(input: ConversionInput): Promise<Conversion> {
       const pointed =
         separator === '.' ? `replace(${figures}, ',', '')` : `replace(replace(${figures}, '.', ''), ',', '.')`;
       let value = isBare ? text : pointed;
-      if (isFraction) value = `if(contains(${text}, '%'), (${value}::${type} * 0.01)::VARCHAR, ${value})`;
+      const cases = Object.entries(factors?.byUnit ?? {}).map(
+        ([unit, factor]) => `WHEN ${literal(unit)} THEN ${factor}`,
+      );
+      if (factors)
+        value = `(${value}::${type} * CASE ${replaced(text, AROUND_UNIT)} ${cases.join(' ')} ELSE 1 END)::VARCHAR`;
       if (!request?.isLenient) return value;
       return `CASE WHEN ${matchesPadded(text, spelling.NUMBER)} AND ${matches(extracted(text, FIGURES), figuresWith(separator))}
         AND contains(${text}, '(') = contains(${text}, ')') AND list_contains(${writtenUnits}, ${replaced(text, AROUND_UNIT)}) THEN ${value} END`;

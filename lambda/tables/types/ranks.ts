@@ -113,7 +113,7 @@ function rankOf(written: string): string {
   const pattern = `if(${has(VERSION)}, '\\d+', ${literal(FIGURE)})`;
   return `if(${has(DURATION)}, [${seconds.join(' + ')}],
     [${number(String.raw`\D(${YEAR})`, 1)}, ${month}, ${has(String.raw`^[\d:. ]+p\.?m`)}::DOUBLE]
-      || regexp_extract_all(${clock}, ${pattern})::DOUBLE[])`;
+      || regexp_extract_all(${replaced(clock, String.raw`(\d\.\d+)(?:\.0)+$`, String.raw`\1`)}, ${pattern})::DOUBLE[])`;
 }
 
 /** Each value as written, after what it is ranked by. */

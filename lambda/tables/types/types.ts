@@ -5,17 +5,17 @@ import { excerpt } from '../../formats/rows/notes.ts';
 import type { TableDoubt, TableOptions } from '../../formats/rows/options.ts';
 import type { Leaf, Part, StoredColumn } from '../../formats/rows/part.ts';
 import { fold } from '../../sql/sql.ts';
+import type { ComparedLiteral } from '../../sql/usage.ts';
 import { cellsOf, classify, customFormat, type Field, type Source, type Tally } from './classifier.ts';
 import {
   type Conversion,
-  DATE_TYPE,
   type FieldDoubt,
   formatRequest,
   NUMBER_TYPE,
   parseRequest,
   type TypeRequest,
 } from './conversion.ts';
-import { literalQuestion, withFirstDay } from './date-literals.ts';
+import { checkDateLiterals } from './date-literals.ts';
 import { EMPTY, follow, infer, inferOrder, straysOf, TEXT, valuesOf } from './decision.ts';
 import { asRanks, RANKS, samplesOf } from './ranks.ts';
 import { MISSING, matchesPadded, withoutWords } from './spellings.ts';
@@ -35,7 +35,7 @@ export interface Profiles {
   /** By the options that tallies depend on. */
   tallies: Map<string, Map<Field, Tally[]>>;
   /** What the statement compares a field with. */
-  literalsOf: (path: string) => string[];
+  literalsOf: (path: string) => ComparedLiteral[];
 }
 
 export interface TypedColumn {
@@ -92,8 +92,7 @@ export function requestFor({ types = {} }: TableOptions, path: string): TypeRequ
 /** A request for values that are not classified: those of folders, and nested ones that a file has typed. */
 export function castSql(value: string, { type, unit, isLenient }: TypeRequest): string {
   if (unit === RANKS) return asRanks([]).sql(`${value}::VARCHAR`, undefined);
-  const own = DATE_TYPE.test(type) ? withFirstDay(`CAST(${value} AS VARCHAR)`) : value;
-  return `${isLenient ? 'TRY_CAST' : 'CAST'}(${own} AS ${type === 'NUMBER' ? 'DOUBLE' : type})`;
+  return `${isLenient ? 'TRY_CAST' : 'CAST'}(${value} AS ${type === 'NUMBER' ? 'DOUBLE' : type})`;
 }
 
 interface Decision {
@@ -185,10 +184,9 @@ async function typeField(ctx: TableContext, profiles: Profiles, column: string, 
 
   const decision = await decide(ctx, profiles, field);
   const { conversion, tallies, sourceOf } = decision;
-  const { orderQuestion } = conversion;
-  const isText = conversion.type === TEXT.type && !request;
-  const question =
-    conversion.question ?? literalQuestion(isText ? samplesOf(valuesOf(tallies)) : [], profiles.literalsOf(field.path));
+  const { question, orderQuestion } = conversion;
+  if (conversion.type === TEXT.type && !request)
+    checkDateLiterals(field.path, samplesOf(valuesOf(tallies)), profiles.literalsOf(field.path));
   const current = request ?? { type: NUMBER_TYPE.test(conversion.type) ? 'NUMBER' : conversion.type };
   const doubts = [orderQuestion, question].flatMap((one) => (one ? doubtOf(one, column, field.path, current) : []));
   const isSettled = valuesOf(tallies).length > 0 && !conversion.isOpen;

@@ -3,10 +3,11 @@ import { mapAll } from '../../core/concurrency.ts';
 import { quote, ToolError } from '../../core/errors.ts';
 import type { TableOptions } from '../../formats/rows/options.ts';
 import { identifier } from '../../sql/sql.ts';
+import { checkDateLiterals } from '../../tables/types/date-literals.ts';
 import { isMisranked } from '../../tables/types/ranks.ts';
 import { requestFor } from '../../tables/types/types.ts';
 import type { CheckedTable } from './catalog.ts';
-import { checkDateLiterals, datesComparedWith } from './date-literals.ts';
+import { datesComparedWith } from './date-literals.ts';
 import { resultPage, runAhead } from './execution.ts';
 import { rankedBy } from './ranking.ts';
 import type { AthenaService } from './service.ts';
@@ -52,7 +53,7 @@ export async function checkGlueStrings(
       name,
       [...new Set(sample[unknown.indexOf(name)] ?? values)],
     ]);
-    for (const [name, values] of seen) checkDateLiterals(statement, name, values);
+    for (const [name, values] of seen) checkDateLiterals(name, values, datesComparedWith(statement)(name));
     const [column] = seen.find(([name, values]) => isOpen(name) && isMisranked(values)) ?? [];
     if (column === undefined) return;
     const message = `Glue declares ${quote(column)} of ${quote(table.table)} a string, so Athena would rank its values as text, with "9" above "1200".`;

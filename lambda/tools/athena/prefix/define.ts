@@ -10,11 +10,12 @@ import { openContent } from '../../../formats/content.ts';
 import { type Description, describeTable } from '../../../tables/query/describe.ts';
 import type { Column } from '../../../formats/rows/part.ts';
 import { folderDoubts, folderPartitions, NO_VALUE, type Partitions } from '../../../tables/partitions.ts';
+import { checkDateLiterals } from '../../../tables/types/date-literals.ts';
 import { castSql, requestFor } from '../../../tables/types/types.ts';
 import { type S3Folder, urlOf } from '../locations.ts';
 import type { TableDoubt, TableOptions } from '../../../formats/rows/options.ts';
 import { ambiguous } from '../../../tables/doubts.ts';
-import { checkDateLiterals, datesComparedWith } from '../date-literals.ts';
+import { datesComparedWith } from '../date-literals.ts';
 import { rankedBy } from '../ranking.ts';
 import { mayRead, type TrinoStatement } from '../statement.ts';
 import { type FileLayout, type FolderReading, type GlueDefinition, notForAthena } from './definition.ts';
@@ -38,7 +39,7 @@ function checkRanks(sample: Description, options: TableOptions, statement: Trino
   for (const [at, { name, type }] of sample.columns.entries()) {
     const folders = [...sample.table.partitions.byKey.values()].map((own) => own.get(fold(name)));
     const values = [...folders, ...sample.rows.map((row) => row[at]), ...sample.leastOf(name)];
-    if (type === 'VARCHAR') checkDateLiterals(statement, name, values);
+    if (type === 'VARCHAR') checkDateLiterals(name, values, datesComparedWith(statement)(name));
   }
   const column = sample.misranked.find((name) => rankedBy(statement)(name) && !keepsText(options, name, 'VARCHAR'));
   if (column === undefined) return;

@@ -1,0 +1,33 @@
+// The question about a name, such as World, whose rows add up those of other names.
+import { quote } from '../../core/errors.ts';
+import type { TotalName } from '../../formats/csv/name-sums.ts';
+import type { TableDoubt } from '../../formats/rows/options.ts';
+import type { Statement } from '../../sql/statement.ts';
+import { childrenOf, type Node } from '../../sql/tree.ts';
+import { filtersOn } from './filters.ts';
+
+/** Whether a condition lets through only rows of names that it lists. */
+function listsNames(node: Node, names: Set<string>): boolean {
+  if (node.type === 'CONJUNCTION_AND') return node.children!.some((child) => listsNames(child, names));
+  if (node.type === 'CONJUNCTION_OR') return node.children!.every((child) => listsNames(child, names));
+  const operands = /^COMPARE_(EQUAL|IN)$/.test(node.type ?? '') ? (node.children ?? childrenOf(node)) : [];
+  return operands.some(({ literal }) => literal && names.has(literal.text));
+}
+
+export function totalNameDoubts(statement: Statement, table: string, total: TotalName | undefined): TableDoubt[] {
+  if (!total || filtersOn(statement, table).every((filter) => filter && listsNames(filter.where, total.names)))
+    return [];
+  const name = quote(total.text);
+  const others = total.hasOthers
+    ? ', and other names may add up parts of them. For some names only, list them in sql'
+    : '';
+  const readings: TableDoubt['readings'] = [
+    { meaning: 'All rows count', arguments: { totals: 'keep' } },
+    {
+      meaning: `Without ${name}${total.hasOthers ? ', but with any other totals' : ''}`,
+      arguments: { totals: 'skip' },
+    },
+  ];
+  if (total.hasOthers) readings.push({ meaning: `Only ${name}`, arguments: { totals: 'only' } });
+  return [{ kind: 'totals', message: `The rows of ${name} may add up those of the other names${others}.`, readings }];
+}
