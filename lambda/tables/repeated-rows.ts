@@ -8,7 +8,7 @@ import { MAX_EXPORTS, type Opening, START_ROWS } from '../formats/rows/opening.t
 import type { TableDoubt } from '../formats/rows/options.ts';
 import { groupBy, type Part } from '../formats/rows/part.ts';
 import type { Overlap } from './parquet-overlap.ts';
-import { findSharing } from './shared-rows.ts';
+import { DAY, findSharing } from './shared-rows.ts';
 import { addFileDoubt, isKeptByName, keeping } from './sources/exclusions.ts';
 import { isSeries } from './sources/stray-files.ts';
 import { namesIn, type Table } from './table.ts';
@@ -19,7 +19,6 @@ const MAX_EXCLUDED = 100;
 const TELLING_DIGITS = 4;
 /** Snapshots of a list are about equally long, while an export that goes on from another has grown. */
 const GROWTH = 1.1;
-const DAY = /\d{4}-\d\d-\d\d|\d\d[./]\d\d[./]\d{4}/;
 
 const startOf = ({ opening }: Part): string => opening!.rows.slice(0, START_ROWS).join('\n');
 const isTelling = (row: string): boolean => row.replace(/[^1-9]/g, '').length >= TELLING_DIGITS;
@@ -77,7 +76,7 @@ function askAboutStarts(ctx: TableContext, parts: Part[]): void {
 }
 
 /** Whether a file starts with the last rows of another. Rows that a file has twice are a pattern of its own, and show nothing. */
-function startsInside(later: Opening, earlier: Opening): boolean {
+function startsInside(later: Opening, earlier: Opening, areNeighbours: boolean): boolean {
   const { rows } = later;
   const { last } = earlier;
   const shared = rows.slice(0, rows.indexOf(last) + 1);
@@ -85,9 +84,10 @@ function startsInside(later: Opening, earlier: Opening): boolean {
     return rows.slice(0, START_ROWS).every(isTelling) && earlier.hasStartOf(later) && !earlier.hasStartOf(earlier);
   const endsSo = !isWhole(earlier) || startsWith(earlier.rows.slice(-shared.length), shared);
   const isRun =
+    isWhole(earlier) &&
     new Set(shared).size >= START_ROWS &&
     shared.every((row) => earlier.rows.indexOf(row) === earlier.rows.lastIndexOf(row));
-  return endsSo && isTelling(last) && (isRun || (hasIds(later) && hasIds(earlier)));
+  return endsSo && isTelling(last) && (isRun || (areNeighbours && hasIds(later) && hasIds(earlier)));
 }
 
 function overlapOf(ctx: TableContext, parts: Part[]): Overlap | undefined {
@@ -101,9 +101,11 @@ function overlapOf(ctx: TableContext, parts: Part[]): Overlap | undefined {
     const [earlier, later] = [parts[sharing.other]!, parts[sharing.file]!];
     return { earlier, later, key: sharing.idAt === undefined ? undefined : namesIn(later)[sharing.idAt] };
   }
-  for (const later of parts) {
+  for (const [index, later] of parts.entries()) {
     const isOther = (part: Part): boolean => startOf(part) !== startOf(later) && !isExempt(part, later);
-    const earlier = parts.find((part) => isOther(part) && startsInside(later.opening!, part.opening!));
+    const earlier = parts.find(
+      (part, at) => isOther(part) && startsInside(later.opening!, part.opening!, Math.abs(at - index) === 1),
+    );
     if (earlier) return { earlier, later };
   }
   return undefined;

@@ -5,6 +5,8 @@ import type { Opening } from '../formats/rows/opening.ts';
 const MIN_SHARED = 3;
 /** Of a file's rows. Fewer are found where they end one file and start another. */
 const MIN_SHARE = 0.05;
+const SAME_LIST = 0.8;
+export const DAY = /\d{4}-\d\d-\d\d|\d\d[./]\d\d[./]\d{4}/;
 
 export interface Sharing {
   /** Indexes of two files. */
@@ -38,6 +40,11 @@ function distinctOf({ cells, ends }: Opening, from: number, width: number): Dist
 /** pandas numbers the rows of each file anew. */
 const isNumbered = ({ rows }: Opening): boolean => rows.every((row, at) => row.startsWith(`${at},`));
 
+/** A payroll lists the same people each month, mostly with the same pay. Rows with a day in them are not so. */
+function isSameList(one: Set<number>, other: Set<number>): boolean {
+  return one.intersection(other).size > SAME_LIST * Math.max(one.size, other.size);
+}
+
 /** In how many of the files each hash is. */
 function countIn(files: Iterable<number>[]): Map<number, number> {
   const counts = new Map<number, number>();
@@ -59,17 +66,24 @@ export function findSharing(
   if (rowCounts.size === sumOf(files.map(({ rows }) => rows.size))) return undefined;
   const startCounts = countIn(files.map(({ starts }) => starts));
   const repeats = sumOf(files.map(({ count, rows }) => count - rows.size));
-  const chance = (repeats + 1) / sumOf(files.map(({ count }) => (count * count) / 2));
+  const hasDays = openings.some(({ rows }) => DAY.test(rows[0]!));
+  const pairs = sumOf(files.map(({ count }) => (count * count) / 2));
   const allCount = sumOf(files.map(({ count }) => count));
   for (const [file, { rows, starts, count }] of [...files.entries()].reverse()) {
     const shared = [...rows.keys()].filter((row) => rowCounts.get(row)! > 1);
-    const expected = count * (allCount - count) * chance;
-    if (shared.length < Math.max(MIN_SHARED, MIN_SHARE * count, 3 * expected + 2)) continue;
+    // So many rows are shared by chance for each that is repeated, and at least one might have been.
+    const byChance = (count * (allCount - count)) / pairs;
+    const least = Math.max(MIN_SHARED, MIN_SHARE * count, 3 * (repeats + 1) * byChance + 2);
+    if (shared.length < least || repeats * byChance > MIN_SHARE * count) continue;
     const equal = sumOf(shared.map((row) => rowCounts.get(row)! - 1));
     const alike = sumOf(starts.values().map((start) => startCounts.get(start)! - 1));
     const areVaried = 2 * new Set(shared.map((row) => rows.get(row))).size > shared.length;
     const other = files.findIndex(
-      (one, at) => at !== file && !isExempt(file, at) && shared.some((row) => one.rows.has(row)),
+      (one, at) =>
+        at !== file &&
+        !isExempt(file, at) &&
+        (hasDays || !isSameList(one.starts, starts)) &&
+        shared.some((row) => one.rows.has(row)),
     );
     if (other < 0 || 2 * equal < alike || !areVaried) continue;
     const mayDiffer = alike > equal || from > 0 || widths.size > 1;

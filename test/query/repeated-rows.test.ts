@@ -264,3 +264,8 @@ test('files of the same days or products share rows by chance, and get no questi
   const days = Object.fromEntries(Array.from({ length: 9 }, (_, day) => [`${day}.csv`, till(day)]));
   expect(await outcomeOfFiles(days, COUNT)).toBe('270');
 });
+
+test('a payroll lists the same people each month, and gets no question', async () => {
+  const month = (seed) => csv(orders(0, 30).map((row, at) => (at % 7 === seed ? { ...row, n: row.n + 1 } : row)));
+  expect(await outcomeOfFiles({ 'jan.csv': month(0), 'feb.csv': month(1), 'mar.csv': month(2) }, COUNT)).toBe('90');
+});

@@ -429,3 +429,8 @@ describe("a pivot table's labels", () => {
     expect(await outcome(`${text}N,c,300\n`, { sql: "SELECT sum(n) FROM data WHERE region = 'N'" })).toBe('311');
   });
 });
+
+test('a payee with half of the few credits is no total', async () => {
+  const text = 'payee,debit,n\nAnn,56.08,\nBob,,1850.5\nCy,26.4,\nDee,13.57,\nBob,97.14,\nEve,,1850.5\nAnn,8.17,\n';
+  expect(await outcome(text, BOTH)).toBe('7|3701');
+});

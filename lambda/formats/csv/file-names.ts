@@ -52,7 +52,7 @@ export class FileNames<Handle extends { line: number }> {
   finish({ totals, doubtful }: FoundTotals<Handle>): FoundTotals<Handle> {
     const { names, totalName } = this.ctx;
     if (names && !totalName) {
-      names.found ??= this.sums.findTotal();
+      names.found ??= this.sums.findTotal(this.ctx.fileCount);
       (names.sums ??= new NameSums(this.width)).merge(this.sums);
     }
     const judged = new Set(this.leftOut.map(({ line }) => line)).union(this.totalLines);

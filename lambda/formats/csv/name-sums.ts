@@ -14,8 +14,16 @@ const OUTSTANDING = 3;
 
 /** The sum of each column over some rows, and then their count. */
 type Sums = Float64Array;
+
+interface Name {
+  text: string;
+  sums: Sums;
+  /** 1 for each column in which one of its rows has no number. */
+  gaps: Uint8Array;
+}
+
 /** For each column of text that has not been given up, its names by their hashes. */
-type Names = Map<number, Map<number, { text: string; sums: Sums }>>;
+type Names = Map<number, Map<number, Name>>;
 
 export interface TotalName {
   hash: number;
@@ -39,7 +47,7 @@ function addUp(sums: Sums, amounts: Float64Array, first: number, count: number):
 }
 
 /** How many times a name's sum the column has, if that or its word shows it to be a total. */
-function levelsOf(text: string, own: Sums, others: Sums[], all: Sums): number | undefined {
+function levelsOf({ text, sums: own, gaps }: Name, others: Sums[], all: Sums, unlikely: number): number | undefined {
   const [count, allCount] = [own.at(-1)!, all.at(-1)!];
   // The years of any half of the rows add up to those of the other.
   if (others.length < 2 || 2.5 * count > allCount) return undefined;
@@ -50,7 +58,12 @@ function levelsOf(text: string, own: Sums, others: Sums[], all: Sums): number | 
     // Each figure is rounded by itself.
     const error = Math.abs(levels - Math.round(levels));
     const odds = Math.min(rarity(sum), rarity(mean) * UNLIKELY, 1 / error);
-    const isExact = count > 1 && error < ROUNDING / 10 && odds > UNLIKELY * Math.min(others.length + 1, 50);
+    const isExact =
+      count > 1 &&
+      !gaps[at] &&
+      !/^\d/.test(text) &&
+      error < ROUNDING / 10 &&
+      odds > unlikely * Math.min(others.length + 1, 50);
     const isTotal = isExact && (Math.round(levels) === 2 || (standsOut && levels > 2));
     return isAmount(sum) && (isTotal || (standsOut && IS_WORLD.test(text))) ? levels : undefined;
   });
@@ -64,6 +77,10 @@ export class NameSums {
   constructor(width: number) {
     this.all = new Float64Array(Math.min(width, MAX_WIDTH) + 1);
     this.columns = new Map(Array.from({ length: this.all.length - 1 }, (_, column) => [column, new Map()]));
+  }
+
+  private createName(text: string): Name {
+    return { text, sums: new Float64Array(this.all.length), gaps: new Uint8Array(this.all.length - 1) };
   }
 
   get isOpen(): boolean {
@@ -86,9 +103,10 @@ export class NameSums {
       let name = names.get(hash);
       if (!name) {
         const text = bytes.toString('utf8', bounds[2 * cell], bounds[2 * cell + 1]).replace(/^"(.*)"$/, '$1');
-        names.set(hash, (name = { text, sums: new Float64Array(this.all.length) }));
+        names.set(hash, (name = this.createName(text)));
       }
       addUp(name.sums, amounts, first, 1);
+      for (let at = 0; at < name.gaps.length; at++) if (!Number.isFinite(amounts[first + at])) name.gaps[at] = 1;
       if (names.size > MAX_NAMES || name.sums[name.sums.length - 1]! > MAX_ROWS_OF_NAME) this.columns.delete(column);
     }
   }
@@ -98,22 +116,25 @@ export class NameSums {
     if (other.all.length !== this.all.length) return this.columns.clear();
     addUp(this.all, other.all, 0, other.all.at(-1)!);
     for (const [column, names] of this.columns) {
-      for (const [hash, { text, sums }] of other.columns.get(column) ?? []) {
-        if (!names.has(hash)) names.set(hash, { text, sums: new Float64Array(sums.length) });
+      for (const [hash, { text, sums, gaps }] of other.columns.get(column) ?? []) {
+        if (!names.has(hash)) names.set(hash, this.createName(text));
+        for (const [at, gap] of gaps.entries()) names.get(hash)!.gaps[at]! |= gap;
         addUp(names.get(hash)!.sums, sums, 0, sums.at(-1)!);
       }
       if (!other.columns.has(column) || names.size > MAX_NAMES) this.columns.delete(column);
     }
   }
 
-  findTotal(): TotalName | undefined {
+  /** @param fileCount Among many files, some add up by chance. */
+  findTotal(fileCount = 1): TotalName | undefined {
     for (const names of this.columns.values()) {
       const all = [...names.values()];
-      for (const [hash, { text, sums }] of names) {
+      for (const [hash, name] of names) {
+        const { text, sums } = name;
         const isLarge = sums.some((sum, at) => at < sums.length - 1 && Math.abs(sum) * 5 > Math.abs(this.all[at]!));
         if (!isLarge && !IS_WORLD.test(text)) continue;
         const others = all.flatMap((other) => (other.sums === sums ? [] : [other.sums]));
-        const levels = levelsOf(text, sums, others, this.all);
+        const levels = levelsOf(name, others, this.all, UNLIKELY * fileCount ** 2);
         if (levels)
           return { hash, text, hasOthers: Math.abs(levels - 2) >= 0.02, names: new Set(all.map((one) => one.text)) };
       }
