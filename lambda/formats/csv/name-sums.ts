@@ -1,5 +1,6 @@
 // A total need not be called one. The rows of World, one for each year and anywhere in the table, add up to those of all
 // countries. So the amounts of each name are summed. To leave such rows out, the files are read again.
+import { QUOTE, ZERO } from '../bytes/ascii.ts';
 import { isAmount, rarity, ROUNDING, UNLIKELY } from './total-signs.ts';
 
 /** A column with more holds ids, or categories of single events. Giving it up keeps such files fast. */
@@ -40,6 +41,10 @@ export function hashOf(bytes: Buffer, start: number, end: number): number {
   return hash;
 }
 
+function startsWithDigit(bytes: Buffer, start: number): boolean {
+  return (bytes[bytes[start] === QUOTE ? start + 1 : start]! - ZERO) >>> 0 < 10;
+}
+
 function addUp(sums: Sums, amounts: Float64Array, first: number, count: number): void {
   const width = sums.length - 1;
   for (let at = 0; at < width; at++) if (Number.isFinite(amounts[first + at])) sums[at]! += amounts[first + at]!;
@@ -59,11 +64,7 @@ function levelsOf({ text, sums: own, gaps }: Name, others: Sums[], all: Sums, un
     const error = Math.abs(levels - Math.round(levels));
     const odds = Math.min(rarity(sum), rarity(mean) * UNLIKELY, 1 / error);
     const isExact =
-      count > 1 &&
-      !gaps[at] &&
-      !/^\d/.test(text) &&
-      error < ROUNDING / 10 &&
-      odds > unlikely * Math.min(others.length + 1, 50);
+      count > 1 && !gaps[at] && error < ROUNDING / 10 && odds > unlikely * Math.min(others.length + 1, 50);
     const isTotal = isExact && (Math.round(levels) === 2 || (standsOut && levels > 2));
     return isAmount(sum) && (isTotal || (standsOut && IS_WORLD.test(text))) ? levels : undefined;
   });
@@ -95,7 +96,8 @@ export class NameSums {
     addUp(this.all, amounts, first, 1);
     for (const [column, names] of this.columns) {
       const cell = first + column;
-      if (!Number.isNaN(amounts[cell])) {
+      // Dates and codes are no names.
+      if (!Number.isNaN(amounts[cell]) || startsWithDigit(bytes, bounds[2 * cell]!)) {
         if (names.size === 0 && this.all.at(-1)! > MAX_NAMES) this.columns.delete(column);
         continue;
       }

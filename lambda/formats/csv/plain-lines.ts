@@ -136,11 +136,10 @@ export class PlainLines {
     for (let isFull = this.mark < ASCII_END; isFull; ) {
       const most = Math.min(lineCount + 1, ends.length);
       const taken = grid.addData(amounts, this.scan(bytes, end, limit, most), line + lineCount);
-      for (let row = 0; row < taken; end = ends[row++]!) {
-        longest = Math.max(longest, ends[row]! - end);
-        opening.add(bytes, end, ends[row]!);
-        if (nameSums.isOpen) nameSums.add(bytes, this.bounds, amounts, row * width);
-      }
+      for (let row = 0; opening.isWanted && row < taken; row++)
+        opening.add(bytes, row > 0 ? ends[row - 1] : end, ends[row]);
+      for (let row = 0; row < taken && nameSums.isOpen; row++) nameSums.add(bytes, this.bounds, amounts, row * width);
+      for (let row = 0; row < taken; end = ends[row++]!) longest = Math.max(longest, ends[row]! - end);
       lineCount += taken;
       isFull = taken === most;
     }

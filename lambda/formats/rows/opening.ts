@@ -23,6 +23,8 @@ const KINDS = Uint8Array.from({ length: 256 }, (_, byte) =>
 );
 
 export class Opening {
+  /** The table has other parts to compare it with. */
+  readonly isWanted: boolean;
   /** The first rows. */
   readonly rows: string[] = [];
   count = 0;
@@ -39,7 +41,8 @@ export class Opening {
   private end = 0;
   private readonly length: number;
 
-  constructor({ fileCount = 1, hasManyParts }: TableContext) {
+  constructor({ fileCount = 1, hasManyParts = false }: TableContext) {
+    this.isWanted = hasManyParts;
     const isCompared = hasManyParts && fileCount <= MAX_EXPORTS;
     this.mostCells = isCompared ? HASHED_CELLS / Math.max(fileCount, 2) : 0;
     this.length = isCompared ? KEPT_ROWS : START_ROWS;
@@ -47,6 +50,7 @@ export class Opening {
   }
 
   add(bytes: Buffer, start = 0, end = bytes.length): void {
+    if (!this.isWanted) return;
     this.bytes = bytes;
     this.start = start;
     this.end = end;
