@@ -6,6 +6,8 @@ import { isAmount, rarity, ROUNDING, UNLIKELY } from './total-signs.ts';
 /** A column with more holds ids, or categories of single events. Giving it up keeps such files fast. */
 export const MAX_NAMES = 1000;
 const MAX_ROWS_OF_NAME = 5000;
+/** A column of names has one among its first rows. */
+const FIRST_NAME_ROWS = 100;
 export const MAX_WIDTH = 64;
 /** Published figures of the world seldom add up exactly, and have continents among them. So these need only stand out. */
 export const WORLD = '(?:world|worldwide|welt|monde|mundo|mondo)';
@@ -14,17 +16,20 @@ const IS_WORLD = new RegExp(`^${WORLD}$`, 'i');
 const OUTSTANDING = 3;
 
 /** The sum of each column over some rows, and then their count. */
-type Sums = Float64Array;
+type Sums = number[];
 
 interface Name {
   text: string;
   sums: Sums;
   /** 1 for each column in which one of its rows has no number. */
-  gaps: Uint8Array;
+  gaps: number[];
 }
 
-/** For each column of text that has not been given up, its names by their hashes. */
-type Names = Map<number, Map<number, Name>>;
+interface NameColumn {
+  column: number;
+  /** By their hashes. */
+  names: Map<number, Name>;
+}
 
 export interface TotalName {
   hash: number;
@@ -38,14 +43,15 @@ export interface TotalName {
 export function hashOf(bytes: Buffer, start: number, end: number): number {
   let hash = 0;
   for (let at = start; at < end; at++) hash = (Math.imul(hash, 16_777_619) ^ bytes[at]!) | 0;
-  return hash;
+  // V8 keeps numbers of 31 bits without allocating.
+  return hash >> 1;
 }
 
 function startsWithDigit(bytes: Buffer, start: number): boolean {
   return (bytes[bytes[start] === QUOTE ? start + 1 : start]! - ZERO) >>> 0 < 10;
 }
 
-function addUp(sums: Sums, amounts: Float64Array, first: number, count: number): void {
+function addUp(sums: Sums, amounts: ArrayLike<number>, first: number, count: number): void {
   const width = sums.length - 1;
   for (let at = 0; at < width; at++) if (Number.isFinite(amounts[first + at])) sums[at]! += amounts[first + at]!;
   sums[width]! += count;
@@ -56,7 +62,7 @@ function levelsOf({ text, sums: own, gaps }: Name, others: Sums[], all: Sums, un
   const [count, allCount] = [own.at(-1)!, all.at(-1)!];
   // The years of any half of the rows add up to those of the other.
   if (others.length < 2 || 2.5 * count > allCount) return undefined;
-  const found = Array.from(own.subarray(0, -1), (sum, at) => {
+  const found = own.slice(0, -1).map((sum, at) => {
     const [levels, mean] = [all[at]! / sum, sum / count];
     const isLargest = others.every((other) => mean > (1.1 * other[at]!) / other.at(-1)!);
     const standsOut = isLargest && mean * allCount > OUTSTANDING * all[at]!;
@@ -73,19 +79,20 @@ function levelsOf({ text, sums: own, gaps }: Name, others: Sums[], all: Sums, un
 
 export class NameSums {
   private readonly all: Sums;
-  private readonly columns: Names;
+  /** Those that have not been given up. */
+  private columns: NameColumn[];
 
   constructor(width: number) {
-    this.all = new Float64Array(Math.min(width, MAX_WIDTH) + 1);
-    this.columns = new Map(Array.from({ length: this.all.length - 1 }, (_, column) => [column, new Map()]));
+    this.all = Array<number>(Math.min(width, MAX_WIDTH) + 1).fill(0);
+    this.columns = Array.from({ length: this.all.length - 1 }, (_, column) => ({ column, names: new Map() }));
   }
 
   private createName(text: string): Name {
-    return { text, sums: new Float64Array(this.all.length), gaps: new Uint8Array(this.all.length - 1) };
+    return { text, sums: this.all.map(() => 0), gaps: this.all.slice(1).fill(0) };
   }
 
   get isOpen(): boolean {
-    return this.columns.size > 0;
+    return this.columns.length > 0;
   }
 
   /**
@@ -94,11 +101,12 @@ export class NameSums {
    */
   add(bytes: Buffer, bounds: Int32Array, amounts: Float64Array, first = 0): void {
     addUp(this.all, amounts, first, 1);
-    for (const [column, names] of this.columns) {
+    for (const own of this.columns) {
+      const { column, names } = own;
       const cell = first + column;
       // Dates and codes are no names.
       if (!Number.isNaN(amounts[cell]) || startsWithDigit(bytes, bounds[2 * cell]!)) {
-        if (names.size === 0 && this.all.at(-1)! > MAX_NAMES) this.columns.delete(column);
+        if (names.size === 0 && this.all[this.all.length - 1]! > FIRST_NAME_ROWS) this.giveUp(own);
         continue;
       }
       const hash = hashOf(bytes, bounds[2 * cell]!, bounds[2 * cell + 1]!);
@@ -107,29 +115,40 @@ export class NameSums {
         const text = bytes.toString('utf8', bounds[2 * cell], bounds[2 * cell + 1]).replace(/^"(.*)"$/, '$1');
         names.set(hash, (name = this.createName(text)));
       }
-      addUp(name.sums, amounts, first, 1);
-      for (let at = 0; at < name.gaps.length; at++) if (!Number.isFinite(amounts[first + at])) name.gaps[at] = 1;
-      if (names.size > MAX_NAMES || name.sums[name.sums.length - 1]! > MAX_ROWS_OF_NAME) this.columns.delete(column);
+      const { sums, gaps } = name;
+      for (let at = 0; at < gaps.length; at++) {
+        const amount = amounts[first + at]!;
+        if (Number.isFinite(amount)) sums[at]! += amount;
+        else gaps[at] = 1;
+      }
+      if (++sums[gaps.length]! > MAX_ROWS_OF_NAME || names.size > MAX_NAMES) this.giveUp(own);
     }
+  }
+
+  private giveUp(column: NameColumn): void {
+    this.columns = this.columns.filter((other) => other !== column);
   }
 
   /** Adds another file of the table. */
   merge(other: NameSums): void {
-    if (other.all.length !== this.all.length) return this.columns.clear();
+    if (other.all.length !== this.all.length) this.columns = [];
+    if (!this.isOpen) return;
     addUp(this.all, other.all, 0, other.all.at(-1)!);
-    for (const [column, names] of this.columns) {
-      for (const [hash, { text, sums, gaps }] of other.columns.get(column) ?? []) {
+    for (const own of this.columns) {
+      const { names } = own;
+      const added = other.columns.find(({ column }) => column === own.column)?.names;
+      for (const [hash, { text, sums, gaps }] of added ?? []) {
         if (!names.has(hash)) names.set(hash, this.createName(text));
         for (const [at, gap] of gaps.entries()) names.get(hash)!.gaps[at]! |= gap;
         addUp(names.get(hash)!.sums, sums, 0, sums.at(-1)!);
       }
-      if (!other.columns.has(column) || names.size > MAX_NAMES) this.columns.delete(column);
+      if (!added || names.size > MAX_NAMES) this.giveUp(own);
     }
   }
 
   /** @param fileCount Among many files, some add up by chance. */
   findTotal(fileCount = 1): TotalName | undefined {
-    for (const names of this.columns.values()) {
+    for (const { names } of this.columns) {
       const all = [...names.values()];
       for (const [hash, name] of names) {
         const { text, sums } = name;

@@ -1,5 +1,4 @@
 // What a reader keeps of a file's rows, by which the file shows that it repeats rows of another.
-import { crc32 } from 'node:zlib';
 import { KB } from '../../core/limits.ts';
 import type { TableContext } from './context.ts';
 
@@ -11,9 +10,10 @@ const KEPT_ROWS = 100;
 /** So that any run of as many rows as are kept has several marks. */
 const MARK_DISTANCE = 24;
 /** Of all the files of a table, so many cells are known by their hashes. */
-const HASHED_CELLS = 400_000;
+const HASHED_CELLS = 200_000;
 /** Rows that differ do so early. */
 const KEPT_SIZE = KB;
+const MARK_SIZE = KEPT_SIZE / 4;
 
 const DELIMITER = 1;
 const IGNORED = 2;
@@ -21,6 +21,13 @@ const IGNORED = 2;
 const KINDS = Uint8Array.from({ length: 256 }, (_, byte) =>
   ',;|\t'.includes(String.fromCharCode(byte)) ? DELIMITER : '"\r\n[]'.includes(String.fromCharCode(byte)) ? IGNORED : 0,
 );
+
+function hashOf(bytes: Buffer, start: number, end: number): number {
+  let hash = 0;
+  for (let at = start, left = MARK_SIZE; at < end && left > 0; at++)
+    if (KINDS[bytes[at]!] === 0 && left-- > 0) hash = (Math.imul(hash, 16_777_619) ^ bytes[at]!) | 0;
+  return hash >> 1;
+}
 
 export class Opening {
   /** The table has other parts to compare it with. */
@@ -34,7 +41,7 @@ export class Opening {
   readonly cells: number[] = [];
   readonly ends: number[] = [];
   private readonly mostCells: number;
-  /** The places of evenly spaced rows, by their checksums. */
+  /** The places of evenly spaced rows, by their hashes. */
   private readonly marks: Map<number, number> | undefined;
   private bytes: Buffer = Buffer.alloc(0);
   private start = 0;
@@ -56,7 +63,7 @@ export class Opening {
     this.end = end;
     this.size += end - start;
     if (this.count < this.length) this.rows.push(this.last);
-    if (this.marks && this.count % MARK_DISTANCE === 0) this.marks.set(crc32(this.last), this.count);
+    if (this.marks && this.count % MARK_DISTANCE === 0) this.marks.set(hashOf(bytes, start, end), this.count);
     if (this.cells.length < this.mostCells) this.addCells();
     this.count++;
   }
@@ -92,7 +99,9 @@ export class Opening {
 
   /** Whether the first rows of a file, which may be this one, follow each other further down in this one. */
   hasStartOf({ rows }: Opening): boolean {
-    const offsets = rows.map((row, at) => (this.marks?.get(crc32(row)) ?? at) - at).filter((offset) => offset > 0);
+    const offsets = rows
+      .map((row, at) => (this.marks?.get(hashOf(Buffer.from(row, 'latin1'), 0, row.length)) ?? at) - at)
+      .filter((offset) => offset > 0);
     return [...Map.groupBy(offsets, (offset) => offset).values()].some(({ length }) => length >= START_ROWS);
   }
 }
