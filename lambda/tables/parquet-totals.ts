@@ -81,7 +81,7 @@ async function labelled(ctx: TableContext, alike: ParquetPart[]): Promise<Parque
 export async function withoutTotals(ctx: TableContext, parts: Part[], withSigns: ReadonlySet<string>): Promise<Part[]> {
   const read = parts.filter(isParquet).filter(({ rowRanges }) => !rowRanges);
   const small = read.filter(({ copy, rowCount }) => !copy.source && rowCount <= SMALL_ROW_COUNT);
-  const searched = new Set(read.filter(({ key }) => withSigns.has(key)));
+  const searched = new Set(read.filter(({ key }) => withSigns.has(key) || ctx.options.totals === 'only'));
   for (const alike of groupBy(small, ({ layout }) => layout.id))
     for (const part of alike.length > FEW_FILES ? await labelled(ctx, alike) : alike) searched.add(part);
   for (const part of read) part.copy.mayHaveTotals = !searched.has(part);

@@ -83,14 +83,9 @@ export function assembleTable(
 ): Table {
   const { name, partitions, schema } = given;
   if (schema) {
-    const refused = options.rename
-      ? 'rename'
-      : options.unique_by
-        ? 'unique_by'
-        : options.duplicates === 'skip' && 'duplicates';
-    const hint = 'Use AS or DISTINCT in sql.';
-    if (refused)
-      throw new ToolError('InvalidArgument', `${refused} is not for a table that declares its columns.`, hint);
+    const message = 'rename, unique_by and duplicates are not for a table that declares its columns.';
+    if (options.rename || options.unique_by || options.duplicates === 'skip')
+      throw new ToolError('InvalidArgument', message, 'Use AS or DISTINCT in sql.');
     const parts = mapColumns(given, (stored, folders) =>
       schema.flatMap((column) => (folders.has(fold(column.name)) ? [] : declaredColumn(column, stored))),
     );

@@ -65,16 +65,10 @@ function joinable({ sql, type = '' }: StoredColumn, types: Set<string>): string 
 function isMixed({ options }: TableContext, name: string, types: string[]): boolean {
   if (types.some((type) => NESTED.test(type) || type === 'BLOB')) return false;
   const request = requestFor(options, name);
-  const fits = (type: string): boolean =>
-    type === request?.type || /^(FLOAT|U?(INTEGER|(TINY|SMALL|BIG)INT))$/.test(type);
-  // A double holds these as they are, with any NaN.
-  const areFloats = types.some((type) => FLOAT_TYPE.test(type)) && FLOAT_TYPE.test(request?.type ?? '');
-  if (
-    areFloats &&
-    !request!.unit &&
-    types.every((type) => (request!.type === 'DOUBLE' ? fits(type) : type === 'FLOAT'))
-  )
-    return false;
+  const narrower = request?.type === 'DOUBLE' ? /^(DOUBLE|FLOAT|U?(INTEGER|(TINY|SMALL|BIG)INT))$/ : /^FLOAT$/;
+  // A cast keeps these as they are, with any NaN.
+  const areFloats = FLOAT_TYPE.test(request?.type ?? '') && types.some((type) => FLOAT_TYPE.test(type));
+  if (areFloats && !request!.unit && types.every((type) => narrower.test(type))) return false;
   return request ? types.some((type) => type !== 'text') : types.some(isText) && !types.every(isText);
 }
 

@@ -29,6 +29,8 @@ test.each([
 
 test.each([
   ['rounded', 'k,n\na,1204511\nb,3377120\nc,912345\nd,2210987\nWorld,7704964\n', ['5|15409927', '4|7704963']],
+  ['with exponents', 'k,n\na,1.31E+02\nb,2.93E+02\nc,4.12E+02\nTotal,8.36E+02\n', '3|836'],
+  ['below a dash for its unit', 'k,n\n,-\na,131\nb,293\nc,412\nTotal,836\n', '3|836'],
   ['out of date', 'k,n\na,120\nb,330\nc,90\nd,400\nTotal,540\n', ['5|1480', '4|940']],
   ['a firm', 'k,n\nShell,120\nBP,330\nEni,90\nTotal,140\n', '4|680'],
   ['above the header', 'Total,140\nk,n\na,13\nb,29\nc,41\nd,57\n', '4|140'],
@@ -387,6 +389,22 @@ describe('World among countries', () => {
 
   test('may have continents beside it', async () => {
     expect(await outcome(text(countries, continents, world()), { sql })).toEqual(times(3, 2, 1));
+  });
+
+  test('may be in a large Parquet file, or in files of two formats', async () => {
+    const small = Array.from({ length: 300 }, (_, at) => YEARS.map((year) => [`Isle ${at}a`, year, 0])).flat();
+    const values = [...countries, ...small, ...continents, ...world()].map(
+      ([k, ...rest]) => `('${k}', ${rest.join()})`,
+    );
+    const file = await parquet(`FROM (VALUES ${values.join()}) t(k, year, n) ORDER BY k`);
+    expect(await outcome(file, { sql }, 'a.parquet')).toEqual(times(3, 2, 1));
+    const all = [...countries, ...world(1.004).slice(0, 2), ...world().slice(2)].toSorted();
+    const records = all.filter(([, year]) => year > 2024).map(([k, year, n]) => JSON.stringify({ k, year, n }));
+    await data.putAll({
+      'forms/a.csv': text(all.filter(([, year]) => year <= 2024)),
+      'forms/b.jsonl': records.join('\n'),
+    });
+    expect(await outcomeOf({ prefix: 'forms/', sql })).toEqual(times(2, 1));
   });
 
   test('need not add up exactly, nor have all years', async () => {

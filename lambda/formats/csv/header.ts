@@ -175,7 +175,9 @@ function isUnits(row: Row, below: Row[]): boolean {
     /^[[(]\D*[\])]$/.test(cell) || (figures.includes(at) && isWord(cell, at));
   const hasTextColumn = below.some(({ cells }) => cells.length > figures.length);
   const units = row.cells.filter((cell, at) => figures.includes(at) && isUnit(cell, at));
-  return units.length > (hasTextColumn ? 0 : 1) && row.cells.every((cell, at) => /^-?$/.test(cell) || isUnit(cell, at));
+  // A dash is the unit of a count. Without a name beside it, it is no missing value.
+  const hasUnits = hasTextColumn ? figures.length > 0 : units.length > 1;
+  return hasUnits && row.cells.every((cell, at) => /^-?$/.test(cell) || isUnit(cell, at));
 }
 
 /**

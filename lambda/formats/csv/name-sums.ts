@@ -42,7 +42,7 @@ export interface TotalName {
 
 export function hashOf(bytes: Buffer, start: number, end: number): number {
   let hash = 0;
-  for (let at = start; at < end; at++) hash = (Math.imul(hash, 16_777_619) ^ bytes[at]!) | 0;
+  for (let at = start; at < end; at++) if (bytes[at] !== QUOTE) hash = (Math.imul(hash, 16_777_619) ^ bytes[at]!) | 0;
   // V8 keeps numbers of 31 bits without allocating.
   return hash >> 1;
 }

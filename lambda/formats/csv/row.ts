@@ -81,6 +81,7 @@ export function commonest(numbers: number[]): number | undefined {
 export const EMPTY = Infinity;
 
 const LONGEST_AMOUNT = 24;
+const [SMALL_E, CAPITAL_E] = Buffer.from('eE');
 const isLowerCase = (code: number): boolean => code >= 97 && code <= 122;
 /** What may stand around the digits of an amount: signs, brackets, and a currency or unit. */
 const DECORATED = /^[-+−(]?(?:[A-Z]{0,2}\p{Sc}|[A-Z]{3}\s)?\s*[-−(]?(\d[\d.,'’\s]*)(?:[-)%\p{Sc}]+|\s\p{L}{1,3}\.?)?$/u;
@@ -111,6 +112,9 @@ export function amountAt(bytes: Buffer, start: number, end: number, groupMark: n
       // A duration such as 1:30 counts in its first unit.
       const rest = amountAt(bytes, at + 1, end, groupMark);
       return at > start && rest < 60 ? (first === MINUS ? -1 : 1) * (digits + rest / 60) : Number.NaN;
+    } else if ((byte === SMALL_E || byte === CAPITAL_E) && at > start && end - at <= 'e-300'.length) {
+      const value = Number(bytes.toString('latin1', start, end).replace(',', '.'));
+      return Number.isFinite(value) ? value : Number.NaN;
     } else {
       const isDateOrCode = at > start && at < end - 1 && byte >= MINUS && byte < ASCII_END;
       return isDateOrCode ? Number.NaN : decoratedAmount(bytes, start, end, groupMark);

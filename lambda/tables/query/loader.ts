@@ -24,8 +24,8 @@ import type { QueryContext, TableArguments } from './context.ts';
 import { withKeyColumn } from './key-column.ts';
 import { loadParts } from './parts.ts';
 import { keysToRead } from './pruning.ts';
-import { totalNameDoubts } from './total-name.ts';
 import { type FileSelection, selectForPreview, selectNeeded } from './selection.ts';
+import { picksNames, totalNameDoubt } from './total-name.ts';
 
 export interface LoadedTable extends TypedTable {
   source: ResolvedTable;
@@ -145,7 +145,9 @@ async function loadSelection(
   if (!areTakenAsGiven && parts.length > 1) await askAboutRepeats(ctx, table);
   if (!source.schema) compareFiles(ctx, table, isListed);
   const totalName = ctx.options.totals ? undefined : ctx.names?.found;
-  ctx.doubts.push(...totalNameDoubts(statement, table.name, totalName));
+  // Under a restriction, a statement must not learn from the outcome which names there are.
+  if (totalName && (restriction || !picksNames(statement, table.name, totalName)))
+    ctx.doubts.push(totalNameDoubt(totalName));
   const named = statement.names
     .union(statement.keys)
     .union(statement.strings)

@@ -38,7 +38,7 @@ export async function loadParts(
   if (!source.format && !options.as_written && parts.some(isParquet))
     parts = await (await import('../parquet-totals.ts')).withoutTotals(ctx, parts, withTotals);
   if (options.totals === 'keep' || resolving.grandTotals) return { ctx, loaded, parts };
-  const totalName = (ctx.names.found ??= files.length > 1 ? ctx.names.sums?.findTotal() : undefined);
+  const totalName = (ctx.names.found ??= hasManyParts ? ctx.names.sums?.findTotal() : undefined);
   if (options.totals === 'only' && !totalName)
     throw new ToolError('InvalidArgument', 'No name has rows that add up the others.', 'Leave out totals: "only".');
   // Only now is it known which rows add up all the others, and the readers have not kept track of them.

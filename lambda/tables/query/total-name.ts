@@ -14,9 +14,12 @@ function listsNames(node: Node, names: Set<string>): boolean {
   return operands.some(({ literal }) => literal && names.has(literal.text));
 }
 
-export function totalNameDoubts(statement: Statement, table: string, total: TotalName | undefined): TableDoubt[] {
-  if (!total || filtersOn(statement, table).every((filter) => filter && listsNames(filter.where, total.names)))
-    return [];
+/** Such a statement has said which rows it means. */
+export function picksNames(statement: Statement, table: string, { names }: TotalName): boolean {
+  return filtersOn(statement, table).every((filter) => filter && listsNames(filter.where, names));
+}
+
+export function totalNameDoubt(total: TotalName): TableDoubt {
   const name = quote(total.text);
   const others = total.hasOthers
     ? ', and other names may add up parts of them. For some names only, list them in sql'
@@ -29,5 +32,5 @@ export function totalNameDoubts(statement: Statement, table: string, total: Tota
     },
   ];
   if (total.hasOthers) readings.push({ meaning: `Only ${name}`, arguments: { totals: 'only' } });
-  return [{ kind: 'totals', message: `The rows of ${name} may add up those of the other names${others}.`, readings }];
+  return { kind: 'totals', message: `The rows of ${name} may add up those of the other names${others}.`, readings };
 }

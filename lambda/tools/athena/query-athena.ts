@@ -13,6 +13,7 @@ const folderOptions = readingOptions
     header_row: z.literal(1).optional(),
     totals: z.literal('keep').optional().describe('Rows that may be totals are data.'),
     duplicates: z.literal('keep').optional().describe('Rows that two files have count twice.'),
+    fill_down: z.literal(false).optional().describe('Empty labels are NULL.'),
     exclude: z.array(z.string().startsWith('!').max(1024)).optional().describe('"!KEY": the file is data.'),
     time_precision: z.literal('ms').optional().describe("Parquet's times may be cut."),
     time_zone: z.literal('UTC').optional().describe('For another, use AT TIME ZONE.'),

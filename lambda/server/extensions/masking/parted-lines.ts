@@ -1,11 +1,12 @@
 // A statement over the lines of a text can part a value from the line that names it. So such values are learnt while the
 // text is read, and are then known wherever they show.
+import { KB } from '../../../core/limits.ts';
 import type { LineWatcher } from '../../../core/masks.ts';
 import type { SecretKind, SecretSpan } from './spans.ts';
 import { findSecrets, maskText } from './text.ts';
 
-/** Lines are judged in windows of this many, which overlap by half. */
-const WINDOW_LINES = 4000;
+/** So much text is judged at once, with as much before it. */
+const WINDOW_LENGTH = 64 * KB;
 /** Shorter values would mask too much else. */
 const START_LENGTH = 4;
 /** Only a line that is indented under another, or that is called a value, depends on its neighbours. */
@@ -31,16 +32,18 @@ export class PartedSecrets {
   }
 
   watch(): LineWatcher {
-    let lines: string[] = [];
-    let lastChild = -1;
+    let [earlier, lines]: [string[], string[]] = [[], []];
+    let length = 0;
+    let hasChild = false;
+    let hadChild = false;
     const end = (): void => {
-      if (lastChild >= 0) this.learn(lines.join('\n'));
-      lines = lines.slice(WINDOW_LINES / 2);
-      lastChild -= WINDOW_LINES / 2;
+      if (hasChild || hadChild) this.learn(earlier.concat(lines).join('\n'));
+      [earlier, lines, length, hadChild, hasChild] = [lines, [], 0, hasChild, false];
     };
     function add(line: string): void {
-      if (HAS_PARENT.test(line)) lastChild = lines.length;
-      if (lines.push(line) === WINDOW_LINES) end();
+      hasChild ||= HAS_PARENT.test(line);
+      lines.push(line);
+      if ((length += line.length + 1) > WINDOW_LENGTH) end();
     }
     return { add, end };
   }
