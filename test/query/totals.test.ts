@@ -31,6 +31,7 @@ test.each([
   ['rounded', 'k,n\na,1204511\nb,3377120\nc,912345\nd,2210987\nWorld,7704964\n', ['5|15409927', '4|7704963']],
   ['with exponents', 'k,n\na,1.31E+02\nb,2.93E+02\nc,4.12E+02\nTotal,8.36E+02\n', '3|836'],
   ['below a dash for its unit', 'k,n\n,-\na,131\nb,293\nc,412\nTotal,836\n', '3|836'],
+  ['below a row without a number', 'k,n\n(not set),-\na,131\nb,293\nc,412\nTotal,836\n', '4|836'],
   ['out of date', 'k,n\na,120\nb,330\nc,90\nd,400\nTotal,540\n', ['5|1480', '4|940']],
   ['a firm', 'k,n\nShell,120\nBP,330\nEni,90\nTotal,140\n', '4|680'],
   ['above the header', 'Total,140\nk,n\na,13\nb,29\nc,41\nd,57\n', '4|140'],

@@ -176,7 +176,9 @@ function isUnits(row: Row, below: Row[]): boolean {
   const hasTextColumn = below.some(({ cells }) => cells.length > figures.length);
   const units = row.cells.filter((cell, at) => figures.includes(at) && isUnit(cell, at));
   // A dash is the unit of a count. Without a name beside it, it is no missing value.
-  const hasUnits = hasTextColumn ? figures.length > 0 : units.length > 1;
+  const hasUnits = hasTextColumn
+    ? units.length > 0 || (figures.length > 0 && /^-+$/.test(row.cells.join('')))
+    : units.length > 1;
   return hasUnits && row.cells.every((cell, at) => /^-?$/.test(cell) || isUnit(cell, at));
 }
 
