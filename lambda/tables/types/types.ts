@@ -74,7 +74,7 @@ async function talliesOf(ctx: TableContext, profiles: Profiles, fields: Field[],
 export async function profileColumns(
   ctx: TableContext,
   columns: TextColumn[],
-  literalsOf: Profiles['literalsOf'],
+  literalsOf: Profiles['literalsOf'] = () => [],
 ): Promise<Profiles> {
   const entries = columns.map((column) => [column.name, { ...column, fields: fieldsOf(column) }] as const);
   const profiles: Profiles = { columns: new Map(entries), tallies: new Map(), literalsOf };
