@@ -65,6 +65,9 @@ export function childrenOf(node: object): Node[] {
 
 export const nodesOf = (node: object): Node[] => [node, ...childrenOf(node).flatMap(nodesOf)];
 
+/** Of a comparison or an operator. */
+export const operandsOf = (node: Node): Node[] => node.children ?? childrenOf(node);
+
 /** The names in a column reference. In `name.upper()`, the parser takes the column for a schema. */
 export function columnNamesIn({ column_names, function_name, qualified_name }: Node): string[] {
   return column_names ?? (function_name ? qualified_name?.path?.slice(0, -1) : undefined) ?? [];

@@ -1,6 +1,6 @@
 // Which columns does a statement compute with? The others it only passes through to its result, or does not read.
 import { fold } from './sql.ts';
-import { childrenOf, columnNamesIn, type Node, nodesOf } from './tree.ts';
+import { childrenOf, columnNamesIn, type Node, nodesOf, operandsOf } from './tree.ts';
 
 interface Usage {
   /** Folded names. */
@@ -148,6 +148,8 @@ export interface ComparedLiteral {
   text: string;
   /** The values that it parts are those below it, and those from it on. */
   isStart: boolean;
+  /** Absent where the statement has no tree. */
+  node?: Node;
 }
 
 function isStart(comparison: Node, node: Node): boolean {
@@ -159,16 +161,16 @@ function isStart(comparison: Node, node: Node): boolean {
 }
 
 /** The literals that each column is compared with. `isnan(x)` compares with NaN. */
-export function comparedLiterals(tree: object): Map<string, (ComparedLiteral & { node: Node })[]> {
+export function comparedLiterals(tree: object): Map<string, ComparedLiteral[]> {
   const nodes = nodesOf(tree);
   const aliased = byAlias(nodes);
-  const found: ReturnType<typeof comparedLiterals> = new Map();
+  const found = new Map<string, ComparedLiteral[]>();
   for (const node of nodes) {
     const isTest = /^is(nan|finite)$/i.test(node.function_name ?? '');
     if (!isTest && !String(node.type).startsWith('COMPARE_')) continue;
     const operands = isTest
       ? [...(node.arguments ?? []).map(({ expression }) => expression), { literal: { kind: 'STRING', text: 'NaN' } }]
-      : (node.children ?? childrenOf(node));
+      : operandsOf(node);
     const literals = operands.flatMap((one) =>
       one.literal?.text === undefined ? [] : { node: one, text: one.literal.text, isStart: isStart(node, one) },
     );

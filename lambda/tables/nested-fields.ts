@@ -1,6 +1,6 @@
 // The plain values inside the structs, lists and maps that a file has typed.
 import type { Column, Leaf, StoredColumn } from '../formats/rows/part.ts';
-import { identifier, literal } from '../sql/sql.ts';
+import { fold, identifier, literal } from '../sql/sql.ts';
 
 type Wrap = (sql: string) => string;
 
@@ -21,6 +21,9 @@ export function splitList(text: string): string[] {
   }
   return items.map((item) => item.trim());
 }
+
+/** A statement names a nested value by its path, or by its last key. */
+export const namesOfPath = (path: string): string[] => [path, path.split('.').at(-1)!].map(fold);
 
 export function membersOf(struct: string): Column[] {
   return splitList(struct.slice('STRUCT('.length, -1)).flatMap((member) => {

@@ -120,14 +120,17 @@ export async function findOverlap(ctx: TableContext, groups: ParquetPart[][]): P
   const parts = groups.flat();
   const isKey = ({ name, type = '' }: StoredColumn): boolean =>
     KEY_TYPE.test(type) && parts.every((part) => columnIn(part, name)?.type === type);
-  const keys = parts[0]!.layout.columns.filter(isKey).map(({ name }) => name);
+  const keys = parts[0]!.layout.columns
+    .filter(isKey)
+    .slice(0, MAX_KEYS)
+    .map(({ name }) => name);
   if (keys.length === 0) return undefined;
-  const all = await rowGroupsOf(ctx.session, parts, (part) => storedSql(part, keys.slice(0, MAX_KEYS)));
+  const all = await rowGroupsOf(ctx.session, parts, (part) => storedSql(part, keys));
   const byPart = Map.groupBy(all, ({ part }) => part);
   const suspects = groups.flatMap((own) => {
     const files = own.map((part): FileSpans => {
       const filled = byPart.get(part)?.filter(({ rowCount }) => rowCount > 0) ?? [];
-      return { part, groups: filled, spans: new Map(keys.slice(0, MAX_KEYS).map((key) => [key, spanOf(filled, key)])) };
+      return { part, groups: filled, spans: new Map(keys.map((key) => [key, spanOf(filled, key)])) };
     });
     return files.flatMap((earlier) => files.flatMap((later) => suspectsOf(earlier, later)));
   });

@@ -6,7 +6,7 @@ import { fold, identifier, literal } from '../sql/sql.ts';
 import { membersOf } from './nested-fields.ts';
 
 /** Values that now have one name are one: the first that is not NULL, with those that had the name before the others. */
-function merged(values: StoredColumn[], options: TableOptions, depth: number): StoredColumn[] {
+export function renamed(values: StoredColumn[], options: TableOptions, depth = 0): StoredColumn[] {
   const named = values.map((value) => {
     const name = newName(options, value.name) ?? value.name;
     return { ...withRenamedFields(value, options, depth), name, isNew: fold(name) !== fold(value.name) };
@@ -29,14 +29,10 @@ function withRenamedFields(value: StoredColumn, options: TableOptions, depth: nu
     return { ...value, sql: `list_transform(${sql}, lambda ${item.sql}: ${own.sql})`, type: `${own.type}[]` };
   }
   const stored = membersOf(type).map((field) => ({ ...field, sql: `struct_extract(${sql}, ${literal(field.name)})` }));
-  const fields = merged(stored, options, depth + 1);
+  const fields = renamed(stored, options, depth + 1);
   return {
     ...value,
     sql: `if(${sql} IS NULL, NULL, struct_pack(${fields.map((one) => `${identifier(one.name)} := ${one.sql}`).join()}))`,
     type: `STRUCT(${fields.map((one) => `${identifier(one.name)} ${one.type}`).join(', ')})`,
   };
-}
-
-export function renamed(columns: StoredColumn[], options: TableOptions): StoredColumn[] {
-  return options.rename ? merged(columns, options, 0) : columns;
 }

@@ -59,7 +59,7 @@ export function createGridFile(
     checkWidth(label, cells.length);
     for (const [column, cell] of cells.entries()) isUsed[column] ||= cell !== '';
     const span = spool.addRow(cells, row.quoted);
-    opening.add(Buffer.from(cells.join(delimiter)));
+    if (opening.isWanted) opening.add(Buffer.from(cells.join(delimiter)));
     if (!ctx.options.as_written) firstRow ??= span;
     return { ...span, line: row.line };
   }

@@ -1,6 +1,7 @@
 // A total need not be called one. The rows of World, one for each year and anywhere in the table, add up to those of all
 // countries. So the amounts of each name are summed. To leave such rows out, the files are read again.
 import { QUOTE, ZERO } from '../bytes/ascii.ts';
+import { withByte } from '../bytes/hash.ts';
 import { isAmount, rarity, ROUNDING, UNLIKELY } from './total-signs.ts';
 
 /** A column with more holds ids, or categories of single events. Giving it up keeps such files fast. */
@@ -42,7 +43,7 @@ export interface TotalName {
 
 export function hashOf(bytes: Buffer, start: number, end: number): number {
   let hash = 0;
-  for (let at = start; at < end; at++) if (bytes[at] !== QUOTE) hash = (Math.imul(hash, 16_777_619) ^ bytes[at]!) | 0;
+  for (let at = start; at < end; at++) if (bytes[at] !== QUOTE) hash = withByte(hash, bytes[at]!);
   // V8 keeps numbers of 31 bits without allocating.
   return hash >> 1;
 }
@@ -56,6 +57,8 @@ function addUp(sums: Sums, amounts: ArrayLike<number>, first: number, count: num
   for (let at = 0; at < width; at++) if (Number.isFinite(amounts[first + at])) sums[at]! += amounts[first + at]!;
   sums[width]! += count;
 }
+
+const isHalf = (levels: number): boolean => Math.abs(levels - 2) < 0.02;
 
 /** How many times a name's sum the column has, if that or its word shows it to be a total. */
 function levelsOf({ text, sums: own, gaps }: Name, others: Sums[], all: Sums, unlikely: number): number | undefined {
@@ -74,7 +77,7 @@ function levelsOf({ text, sums: own, gaps }: Name, others: Sums[], all: Sums, un
     const isTotal = isExact && (Math.round(levels) === 2 || (standsOut && levels > 2));
     return isAmount(sum) && (isTotal || (standsOut && IS_WORLD.test(text))) ? levels : undefined;
   });
-  return found.find((levels) => levels !== undefined && Math.abs(levels - 2) < 0.02) ?? found.find(Boolean);
+  return found.find((levels) => levels !== undefined && isHalf(levels)) ?? found.find(Boolean);
 }
 
 export class NameSums {
@@ -156,8 +159,7 @@ export class NameSums {
         if (!isLarge && !IS_WORLD.test(text)) continue;
         const others = all.flatMap((other) => (other.sums === sums ? [] : [other.sums]));
         const levels = levelsOf(name, others, this.all, UNLIKELY * fileCount ** 2);
-        if (levels)
-          return { hash, text, hasOthers: Math.abs(levels - 2) >= 0.02, names: new Set(all.map((one) => one.text)) };
+        if (levels) return { hash, text, hasOthers: !isHalf(levels), names: new Set(all.map((one) => one.text)) };
       }
     }
     return undefined;

@@ -1,5 +1,6 @@
 // What a reader keeps of a file's rows, by which the file shows that it repeats rows of another.
 import { KB } from '../../core/limits.ts';
+import { withByte } from '../bytes/hash.ts';
 import type { TableContext } from './context.ts';
 
 /** Fewer are equal in two files by chance. */
@@ -25,7 +26,7 @@ const KINDS = Uint8Array.from({ length: 256 }, (_, byte) =>
 function hashOf(bytes: Buffer, start: number, end: number): number {
   let hash = 0;
   for (let at = start, left = MARK_SIZE; at < end && left > 0; at++)
-    if (KINDS[bytes[at]!] === 0 && left-- > 0) hash = (Math.imul(hash, 16_777_619) ^ bytes[at]!) | 0;
+    if (KINDS[bytes[at]!] === 0 && left-- > 0) hash = withByte(hash, bytes[at]!);
   return hash >> 1;
 }
 
@@ -74,7 +75,7 @@ export class Opening {
     let hash = 0;
     for (let at = this.start; at < end; at++) {
       const kind = KINDS[bytes[at]!];
-      if (kind === 0) hash = (Math.imul(hash, 16_777_619) ^ bytes[at]!) | 0;
+      if (kind === 0) hash = withByte(hash, bytes[at]!);
       else if (kind === DELIMITER) {
         cells.push(hash);
         hash = 0;

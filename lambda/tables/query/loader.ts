@@ -10,6 +10,7 @@ import { fold } from '../../sql/sql.ts';
 import type { Statement } from '../../sql/statement.ts';
 import { distinctDoubts } from '../doubts.ts';
 import { UNREADABLE } from '../load.ts';
+import { namesOfPath } from '../nested-fields.ts';
 import { readAhead } from '../read-ahead.ts';
 import { renameDoubts } from '../renamed-columns.ts';
 import { askAboutRepeats } from '../repeated-rows.ts';
@@ -116,14 +117,12 @@ function noteSelection(table: ResolvedTable, { unread, ruledOut }: FileSelection
   }
 }
 
-/** A nested value goes by its path, or by its last key. */
 function usesOf({ ranked, used, names, keys, literals, isOrdered }: Statement, restriction?: Restriction): FieldUses {
-  const namesOf = (path: string): string[] => [path, path.split('.').at(-1)!].map(fold);
   return {
-    isRanked: (path) => !restriction && namesOf(path).some((name) => ranked?.has(name) ?? isOrdered),
+    isRanked: (path) => !restriction && namesOfPath(path).some((name) => ranked?.has(name) ?? isOrdered),
     isUsed: (column, path) =>
-      used ? used.has(fold(column)) && namesOf(path).some((name) => names.has(name) || keys.has(name)) : true,
-    literalsOf: (path) => namesOf(path).flatMap((name) => literals.get(name) ?? []),
+      used ? used.has(fold(column)) && namesOfPath(path).some((name) => names.has(name) || keys.has(name)) : true,
+    literalsOf: (path) => namesOfPath(path).flatMap((name) => literals.get(name) ?? []),
   };
 }
 

@@ -1,9 +1,9 @@
 // A column that `types` reads `IN ranks` is compared with a literal as with one of its own values.
 import type { TableOptions } from '../../formats/rows/options.ts';
-import { fold, literal } from '../../sql/sql.ts';
+import { literal } from '../../sql/sql.ts';
 import type { Statement } from '../../sql/statement.ts';
-import { childrenOf, type Node, nodesOf, treeToSql } from '../../sql/tree.ts';
-import { comparedLiterals } from '../../sql/usage.ts';
+import { type Node, nodesOf, operandsOf, treeToSql } from '../../sql/tree.ts';
+import { namesOfPath } from '../nested-fields.ts';
 import { parseRequest } from '../types/conversion.ts';
 import { asRanks, RANKS } from '../types/ranks.ts';
 import type { QueryContext } from './context.ts';
@@ -27,13 +27,12 @@ export async function withRankedLiterals(
 ): Promise<Statement> {
   const names = all
     .flatMap(({ types = {} }) => Object.entries(types))
-    .flatMap(([path, type]) => (parseRequest(type).unit === RANKS ? [path, path.split('.').at(-1)!].map(fold) : []));
+    .flatMap(([path, type]) => (parseRequest(type).unit === RANKS ? namesOfPath(path) : []));
   if (!statement.tree || !names.some((name) => statement.literals.has(name))) return statement;
   const copy = structuredClone(statement);
-  const literals = comparedLiterals(copy.tree!);
-  const changed = new Set(names.flatMap((name) => literals.get(name) ?? []).map(({ node }) => node));
+  const changed = new Set(names.flatMap((name) => copy.literals.get(name) ?? []).map(({ node }) => node));
   for (const node of nodesOf(copy.tree!)) {
-    const operands = node.class ? (node.children ?? childrenOf(node)) : [];
+    const operands = node.class ? operandsOf(node) : [];
     if (!operands.some((operand) => changed.has(operand))) continue;
     const field = /LESS|GREATER|BETWEEN/.test(node.type!) ? 'rank' : 'text';
     for (const operand of operands) {

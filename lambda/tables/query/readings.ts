@@ -5,6 +5,7 @@ import { asRefusal, EngineError } from '../../sql/pool.ts';
 import { fold, literal } from '../../sql/sql.ts';
 import type { Statement } from '../../sql/statement.ts';
 import { doubtId, doubtNote, withReading } from '../doubts.ts';
+import { namesOfPath } from '../nested-fields.ts';
 import { createViews } from '../view.ts';
 import type { QueryContext, TableArguments } from './context.ts';
 import type { LoadedTable, Loader } from './loader.ts';
@@ -31,7 +32,7 @@ function openDoubts({ loaded, settled }: ReadTable): TableDoubt[] {
 
 /** Whether a statement sorts the doubt's column, or compares it by size. */
 export function ranks({ ranked }: Statement, { column, path = column }: Doubt): boolean {
-  return path !== undefined && (ranked ? ranked.has(fold(path)) || ranked.has(fold(path.split('.').at(-1)!)) : true);
+  return path !== undefined && namesOfPath(path).some((name) => ranked?.has(name) ?? true);
 }
 
 /** A column that is only passed through is shown as written, and so no reading of it can make the answer wrong. */

@@ -3,14 +3,14 @@ import { quote } from '../../core/errors.ts';
 import type { TotalName } from '../../formats/csv/name-sums.ts';
 import type { TableDoubt } from '../../formats/rows/options.ts';
 import type { Statement } from '../../sql/statement.ts';
-import { childrenOf, type Node } from '../../sql/tree.ts';
+import { type Node, operandsOf } from '../../sql/tree.ts';
 import { filtersOn } from './filters.ts';
 
 /** Whether a condition lets through only rows of names that it lists. */
 function listsNames(node: Node, names: Set<string>): boolean {
   if (node.type === 'CONJUNCTION_AND') return node.children!.some((child) => listsNames(child, names));
   if (node.type === 'CONJUNCTION_OR') return node.children!.every((child) => listsNames(child, names));
-  const operands = /^COMPARE_(EQUAL|IN)$/.test(node.type ?? '') ? (node.children ?? childrenOf(node)) : [];
+  const operands = /^COMPARE_(EQUAL|IN)$/.test(node.type ?? '') ? operandsOf(node) : [];
   return operands.some(({ literal }) => literal && names.has(literal.text));
 }
 

@@ -1,6 +1,6 @@
 // Which columns of a result can hold the values of a secret column. The statement itself runs on the real values, so
 // that counts, filters and joins are right. Names are followed without their scopes, which can only mask too much.
-import { childrenOf, type Node } from '../../../sql/tree.ts';
+import { type Node, nodesOf } from '../../../sql/tree.ts';
 import { isLabelColumn, isSecretName, isSureName, isValueColumn } from './names.ts';
 
 /** Functions whose result tells about their arguments without showing them. */
@@ -39,10 +39,7 @@ function strongest(origins: SecretOrigin[]): SecretOrigin {
   return origins.find((origin) => origin && isSureName(origin)) ?? origins.find(Boolean);
 }
 
-function* descendants(node: object): Generator<SyntaxNode> {
-  yield node;
-  for (const child of childrenOf(node)) yield* descendants(child);
-}
+const descendants = (node: object): SyntaxNode[] => nodesOf(node);
 
 const branchesOf = (query: SyntaxNode): SyntaxNode[] =>
   query.select_list ? [query] : (query.children ?? [query.left!, query.right!]).flatMap(branchesOf);
@@ -82,7 +79,7 @@ export function traceColumns(
   resultColumns: readonly string[],
   known: [string, string][],
 ): SecretLineage {
-  const nodes = [...descendants(tree)];
+  const nodes = descendants(tree);
   const stored = new Set(tableColumns.map((name) => name.toLowerCase()));
   const aliases = new Set(nodes.flatMap(({ alias }) => alias?.toLowerCase() ?? []));
   const rowNames = new Set(
@@ -129,7 +126,7 @@ export function traceColumns(
     // In `name.upper()`, the parser takes the column for a schema.
     const receivers = called ? (node.qualified_name?.path?.slice(0, -1) ?? []) : [];
     const keys = EXTRACTS.test(called || type)
-      ? [...descendants(node)].map(({ literal }) => secretWordIn(literal?.text))
+      ? descendants(node).map(({ literal }) => secretWordIn(literal?.text))
       : [];
     const parts = Object.entries(node).filter(
       ([name, part]) => typeof part === 'object' && part && !CHOOSING_PARTS.has(name),

@@ -37,9 +37,11 @@ function keepsText(options: TableOptions, name: string, type: string): boolean {
 /** Only footers are sampled, so the strings that they do not clear are refused in a statement that ranks them. */
 function checkRanks(sample: Description, options: TableOptions, statement: TrinoStatement): void {
   for (const [at, { name, type }] of sample.columns.entries()) {
+    const literals = datesComparedWith(statement)(name);
+    if (type !== 'VARCHAR' || literals.length === 0) continue;
     const folders = [...sample.table.partitions.byKey.values()].map((own) => own.get(fold(name)));
     const values = [...folders, ...sample.rows.map((row) => row[at]), ...sample.leastOf(name)];
-    if (type === 'VARCHAR') checkDateLiterals(name, values, datesComparedWith(statement)(name));
+    checkDateLiterals(name, values, literals);
   }
   const column = sample.misranked.find((name) => rankedBy(statement)(name) && !keepsText(options, name, 'VARCHAR'));
   if (column === undefined) return;
