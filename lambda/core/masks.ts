@@ -30,7 +30,10 @@ export interface Masks {
   /** For a page that leaves as a picture, in which no mask can be set. Its secrets may be named on an earlier page. */
   holdsSecret(text: string, earlierPages: () => Promise<string>): Promise<boolean>;
   /** Saved rows are never masked. This refuses to save a secret under a name by which it would not be known again. */
-  checkSavedColumns(columns: readonly string[], firstRows: () => Promise<unknown[][]>): Promise<void>;
+  checkSavedColumns(
+    columns: readonly string[],
+    firstRows: () => Promise<{ rows: unknown[][]; hasMore: boolean }>,
+  ): Promise<void>;
   /** Refuses in the same way to read a secret under a new name. */
   checkRenames(renames: Record<string, string>): Promise<void>;
 }

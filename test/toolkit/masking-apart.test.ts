@@ -50,6 +50,7 @@ describe('a filter on lines', async () => {
     ...Object.fromEntries(rows.slice(0, 30).map((at) => [`lines/a${at}.yaml`, 'replicas:\n  value: 3\n'])),
     'lines/task.json': JSON.stringify({ environment: settings }, null, 2),
     'lines/secret.yaml': 'kind: Secret\nstringData:\n  value1: marigold\n',
+    'short.yaml': '- name: DB_PASSWORD\n  value: zq7\n',
     'lines/long.yaml': `${'- name: A\n  value: b\n'.repeat(5000)}- name: API_KEY\n  value: snowdrop\n`,
   });
   const lines = (select) => ({
@@ -67,6 +68,13 @@ describe('a filter on lines', async () => {
     },
   );
 
+  test('shows no short one', async () => {
+    const sql = 'SELECT line FROM data WHERE line_number = 2';
+    expect((await call('s3_query_objects', { bucket, key: 'short.yaml', format: 'lines', sql })).rows).toEqual([
+      ['  [masked:password]'],
+    ]);
+  });
+
   test('saves none', async () => {
     await fails('InvalidArgument', 's3_save_query', {
       bucket,
@@ -81,6 +89,7 @@ describe('a filter on lines', async () => {
 describe('a saved column', async () => {
   await data.putAll({
     'sessions.csv': 'user,token,password\nann,q7Zp3Lk9Xw2Rb8Tn5Vc1,sunflower\n',
+    'late.csv': `id,token\n${'1,hello\n'.repeat(10_001)}2,q7Zp3Lk9Xw2Rb8Tn5Vc1\n`,
     'words.csv': 'id,token\n1,hello\n2,world\n',
   });
   const save = (key, select) => ({
@@ -93,6 +102,10 @@ describe('a saved column', async () => {
 
   test.each(['token AS t', 'password AS token'])('must not be %s where that holds secrets', async (select) => {
     await fails('InvalidArgument', 's3_save_query', save('sessions.csv', select));
+  });
+
+  test('must not lose its name where a secret may come late', async () => {
+    await fails('InvalidArgument', 's3_save_query', save('late.csv', 'token AS word'));
   });
 
   test('may have any name where its tokens are words', async () => {

@@ -22,7 +22,7 @@ import type { ChartRequest } from './chart/plan.ts';
 import { writtenRows } from './written.ts';
 
 const MAX_SAVED_SIZE = 2 * GB;
-/** So many rows show whether a column of doubtful name holds secrets. */
+/** So many rows are searched for secrets that would lose their names. More are taken to hold some. */
 const CHECKED_ROWS = 10_000;
 
 const OPTIONS = {
@@ -116,7 +116,7 @@ async function write(
   if (statement.hasOpenPivot) await session.query(`CREATE OR REPLACE TABLE ${source} AS FROM ${rows}`);
   const { columns } = await session.query(`FROM ${source} LIMIT 0`);
   const names = columns.map(({ name }) => nameAsWritten(name));
-  await context.get(MASKS)?.checkSavedColumns(names, () => session.rows(`FROM ${source} LIMIT ${CHECKED_ROWS}`));
+  await context.get(MASKS)?.checkSavedColumns(names, () => session.query(`FROM ${source}`, { maxRows: CHECKED_ROWS }));
 
   const limit = Math.min(MAX_SAVED_SIZE, context.limits.maxUploadSize ?? Infinity);
   if (kind === 'xlsx') {

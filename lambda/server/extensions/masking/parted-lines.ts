@@ -7,7 +7,7 @@ import { findSecrets, maskText } from './text.ts';
 
 /** So much text is judged at once, with as much before it. */
 const WINDOW_LENGTH = 64 * KB;
-/** Shorter values would mask too much else. */
+/** A shorter value would mask too much else, and is known by its whole line. */
 const START_LENGTH = 4;
 /** Only a line that is indented under another, or that is called a value, depends on its neighbours. */
 const HAS_PARENT = /^(?:[ \t]+(?!at )\S|\W{0,4}\w*value\W)/i;
@@ -23,7 +23,7 @@ export class PartedSecrets {
     for (const { start, end, kind } of findSecrets(text, [])) {
       const from = text.lastIndexOf('\n', start) + 1;
       const line = /.*/.exec(text.slice(from, end + 80))![0];
-      for (const value of text.slice(start, end).match(/\S.{2,}\S/g) ?? []) {
+      for (const value of text.slice(start, end).match(/\S.{2,}\S/g) ?? [line.trim()]) {
         if (line.includes(value) && !maskText(line).includes(value)) continue;
         const key = value.slice(0, START_LENGTH);
         this.byStart.set(key, (this.byStart.get(key) ?? new Map<string, SecretKind>()).set(value, kind));

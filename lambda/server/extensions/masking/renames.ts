@@ -18,7 +18,7 @@ export function checkRenames(renames: Record<string, string>): void {
 export async function checkSavedColumns(
   statement: NotedStatement,
   columns: readonly string[],
-  firstRows: () => Promise<unknown[][]>,
+  firstRows: () => Promise<{ rows: unknown[][]; hasMore: boolean }>,
 ): Promise<void> {
   const { origins, anywhere } = lineageOf(statement, columns);
   const renamed = [...origins.filter((origin, at) => origin && saysLess(origin, columns[at]!)), anywhere].filter(
@@ -27,9 +27,9 @@ export async function checkSavedColumns(
   const sure = renamed.find(isSureName);
   if (!sure) {
     if (renamed.length === 0 && (statement.parted?.isEmpty ?? true)) return;
-    const rows = await firstRows();
+    const { rows, hasMore } = await firstRows();
     const marksWith = (known: NotedStatement): number => countMarks(JSON.stringify(maskRows(known, columns, rows)));
-    if (marksWith(statement) <= marksWith({})) return;
+    if (!hasMore && marksWith(statement) <= marksWith({})) return;
   }
   const [secret] = sure ? [sure] : renamed;
   throw new ToolError(
