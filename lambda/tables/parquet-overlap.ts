@@ -132,7 +132,12 @@ export async function findOverlap(ctx: TableContext, groups: ParquetPart[][]): P
       const filled = byPart.get(part)?.filter(({ rowCount }) => rowCount > 0) ?? [];
       return { part, groups: filled, spans: new Map(keys.map((key) => [key, spanOf(filled, key)])) };
     });
-    return files.flatMap((earlier) => files.flatMap((later) => suspectsOf(earlier, later)));
+    return keys.flatMap((key) => {
+      const from = ({ spans }: FileSpans): number => spans.get(key)![0];
+      const to = ({ spans }: FileSpans): number => spans.get(key)![1];
+      const inOrder = files.filter((file) => from(file) <= to(file)).sort((a, b) => from(a) - from(b) || to(a) - to(b));
+      return inOrder.slice(1).flatMap((later, at) => suspectsOf(inOrder[at]!, later).filter((one) => one.key === key));
+    });
   });
   for (const pair of suspects.sort((a, b) => b.share - a.share).slice(0, MAX_PAIRS)) {
     const [isShared, isId] = await shareRows(ctx, pair);

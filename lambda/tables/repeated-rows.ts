@@ -4,29 +4,27 @@ import { quote } from '../core/errors.ts';
 import { summaryAmong } from '../formats/csv/summaries.ts';
 import { isParquet } from '../formats/parquet/footer.ts';
 import type { TableContext } from '../formats/rows/context.ts';
-import { MAX_EXPORTS, type Opening, START_ROWS } from '../formats/rows/opening.ts';
 import type { TableDoubt } from '../formats/rows/options.ts';
 import { groupBy, type Part } from '../formats/rows/part.ts';
+import { type RowSample, START_ROWS } from '../formats/rows/row-sample.ts';
 import type { Overlap } from './parquet-overlap.ts';
-import { DAY, findSharing } from './shared-rows.ts';
+import type { Partitions } from './partitions.ts';
+import { DAY, findSharing, isTelling } from './shared-rows.ts';
 import { addFileDoubt, isKeptByName, keeping } from './sources/exclusions.ts';
 import { isSeries } from './sources/stray-files.ts';
 import { namesIn, type Table } from './table.ts';
 
 /** A choice may list this many keys. */
 const MAX_EXCLUDED = 100;
-/** Rows with fewer digits other than 0 are in two files by chance. */
-const TELLING_DIGITS = 4;
+/** Fewer first rows may be equal in files that then differ, as the first hours of two days are. */
+const LONG_START = 20;
 /** Snapshots of a list are about equally long, while an export that goes on from another has grown. */
 const GROWTH = 1.1;
 
-const startOf = ({ opening }: Part): string => opening!.rows.slice(0, START_ROWS).join('\n');
-const isTelling = (row: string): boolean => row.replace(/[^1-9]/g, '').length >= TELLING_DIGITS;
-const isWhole = ({ rows, count }: Opening): boolean => rows.length === count;
-/** Rows that start with an id or a time of their own are not equal by chance. */
-const hasIds = ({ rows }: Opening): boolean =>
-  new Set(rows.map((row) => row.split(/[,;|\t]/, 1)[0])).size === rows.length;
-const startsWith = (rows: string[], start: string[]): boolean => start.every((row, at) => row === rows[at]);
+const startOf = ({ texts }: RowSample): string => texts.slice(0, START_ROWS).join('\n');
+
+/** Snapshots in folders of their own repeat each other by design, so only files that have the same of these are compared. */
+export const folderValuesOf = ({ byKey }: Partitions, key: string): string => String([...(byKey.get(key) ?? [])]);
 
 function askAboutSums(ctx: TableContext): void {
   const { fileSums: files = [], options } = ctx;
@@ -50,20 +48,19 @@ function askAboutSums(ctx: TableContext): void {
 }
 
 /** Whether one of two files that start alike may be a later export that repeats the other. */
-function goesOn(longer: Opening, shorter: Opening): boolean {
-  const { rows, size } = shorter;
-  const hasAll = startsWith(longer.rows, rows) && (isWhole(shorter) || rows.length > START_ROWS);
+function goesOn(longer: RowSample, { texts, count }: RowSample): boolean {
+  const hasAll = texts.length >= Math.min(count, LONG_START) && texts.every((text, at) => text === longer.texts[at]);
   // Files of other days have other days in them.
-  if (longer.size === size) return hasAll && new Set(rows.map((row) => DAY.exec(row)?.[0])).size > 1;
-  return hasAll || (longer.size > GROWTH * size && rows.slice(0, START_ROWS).every(isTelling));
+  if (longer.count === count) return hasAll && new Set(texts.map((text) => DAY.exec(text)?.[0])).size > 1;
+  return hasAll || (longer.count > GROWTH * count && texts.slice(0, START_ROWS).every(isTelling));
 }
 
 function askAboutStarts(ctx: TableContext, parts: Part[]): void {
-  const alike = groupBy(parts, startOf)
-    .map((own) => own.toSorted((a, b) => b.opening!.size - a.opening!.size))
+  const alike = groupBy(parts, ({ sample }) => startOf(sample!))
+    .map((own) => own.toSorted((a, b) => b.sample!.count - a.sample!.count))
     .map(([first, ...rest]) => [
       first!,
-      ...rest.filter(({ key, opening }) => key !== first!.key && goesOn(first!.opening!, opening!)),
+      ...rest.filter(({ key, sample }) => key !== first!.key && goesOn(first!.sample!, sample!)),
     ])
     .find((own) => own.length > 1);
   if (!alike) return;
@@ -75,40 +72,17 @@ function askAboutStarts(ctx: TableContext, parts: Part[]): void {
   ]);
 }
 
-/** Whether a file starts with the last rows of another. Rows that a file has twice are a pattern of its own, and show nothing. */
-function startsInside(later: Opening, earlier: Opening, areNeighbours: boolean): boolean {
-  const { rows } = later;
-  const { last } = earlier;
-  const shared = rows.slice(0, rows.indexOf(last) + 1);
-  if (shared.length === 0 || shared.length === rows.length)
-    return rows.slice(0, START_ROWS).every(isTelling) && earlier.hasStartOf(later) && !earlier.hasStartOf(earlier);
-  const endsSo = !isWhole(earlier) || startsWith(earlier.rows.slice(-shared.length), shared);
-  const isRun =
-    isWhole(earlier) &&
-    new Set(shared).size >= START_ROWS &&
-    shared.every((row) => earlier.rows.indexOf(row) === earlier.rows.lastIndexOf(row));
-  return endsSo && isTelling(last) && (isRun || (areNeighbours && hasIds(later) && hasIds(earlier)));
-}
-
-function overlapOf(ctx: TableContext, parts: Part[]): Overlap | undefined {
+async function overlapOf({ rowLog, options }: TableContext, groups: Part[][]): Promise<Overlap | undefined> {
+  const parts = new Map(groups.flat().map((part) => [part.sample!, part]));
   // Files may be equal by design, as the months of a budget are. Whether they are copies is asked by their starts.
-  const isExempt = (one: Part, other: Part): boolean =>
-    (startOf(one) === startOf(other) && one.opening!.count === other.opening!.count) ||
-    [one, other].every(({ key }) => isKeptByName(ctx.options, key));
-  const openings = parts.map(({ opening }) => opening!);
-  const sharing = findSharing(openings, (file, other) => isExempt(parts[file]!, parts[other]!));
-  if (sharing) {
-    const [earlier, later] = [parts[sharing.other]!, parts[sharing.file]!];
-    return { earlier, later, key: sharing.idAt === undefined ? undefined : namesIn(later)[sharing.idAt] };
-  }
-  for (const [index, later] of parts.entries()) {
-    const isOther = (part: Part): boolean => startOf(part) !== startOf(later) && !isExempt(part, later);
-    const earlier = parts.find(
-      (part, at) => isOther(part) && startsInside(later.opening!, part.opening!, Math.abs(at - index) === 1),
-    );
-    if (earlier) return { earlier, later };
-  }
-  return undefined;
+  const isExempt = (one: RowSample, other: RowSample): boolean =>
+    (startOf(one) === startOf(other) && one.count === other.count) ||
+    [one, other].every((sample) => isKeptByName(options, parts.get(sample)!.key));
+  const samples = groups.filter(({ length }) => length > 1).map((group) => group.map(({ sample }) => sample!));
+  const found = samples.length > 0 ? await findSharing(rowLog!, samples, isExempt) : undefined;
+  if (!found) return undefined;
+  const [earlier, later] = [parts.get(found.earlier)!, parts.get(found.later)!];
+  return { earlier, later, key: found.idAt === undefined ? undefined : namesIn(later)[found.idAt] };
 }
 
 /** Exports of periods or pages of results that overlap, or an extract such as the ten largest orders. */
@@ -136,18 +110,17 @@ export async function askAboutRepeats(ctx: TableContext, { parts, partitions }: 
   const known = ctx.doubts.length;
   const isOpen = (): boolean => ctx.doubts.length === known;
   const isUnsettled = ({ key }: Part): boolean => !isKeptByName(options, key);
-  const mayOverlap = parts.length <= MAX_EXPORTS && !options.duplicates && !options.unique_by;
-  // Snapshots in folders of their own repeat each other by design.
-  const groups = groupBy(parts, ({ key }) => String([...(partitions.byKey.get(key) ?? [])]));
-  for (const group of groups) {
-    const own = group.filter(({ opening }) => opening && opening.count >= START_ROWS);
-    const varied = own.filter(({ opening }) => new Set(opening!.rows.slice(0, START_ROWS)).size === START_ROWS);
+  const mayOverlap = !options.duplicates && !options.unique_by;
+  const groups = groupBy(parts, ({ key }) => folderValuesOf(partitions, key));
+  const sampled = groups.map((group) => group.filter(({ sample }) => sample && sample.count >= START_ROWS));
+  for (const group of sampled) {
+    const varied = group.filter(({ sample }) => new Set(sample!.texts.slice(0, START_ROWS)).size === START_ROWS);
     if (isOpen() && !options.unique_by) askAboutStarts(ctx, varied.filter(isUnsettled));
-    if (isOpen() && mayOverlap && own.length > 1) askAboutOverlap(ctx, overlapOf(ctx, own));
   }
+  if (isOpen() && mayOverlap) askAboutOverlap(ctx, await overlapOf(ctx, sampled));
   const unread = groups
     .map((group) => group.filter(isParquet).filter((part) => !part.rowRanges && isUnsettled(part)))
-    .filter((group) => group.length > 1 && group.some(({ opening }) => !opening));
+    .filter((group) => group.length > 1 && group.some(({ sample }) => !sample));
   if (isOpen() && mayOverlap && unread.length > 0 && !ctx.isPreview)
     askAboutOverlap(ctx, await (await import('./parquet-overlap.ts')).findOverlap(ctx, unread));
   if (isOpen() && options.duplicates !== 'skip' && !options.unique_by) askAboutSums(ctx);

@@ -1,93 +1,170 @@
-// Which file has rows of the others, in any order? Rows are also equal by chance, and the files show how often: by the
-// repeats within each, and by the rows that only start alike, as those of the same days in two towns do.
-import type { Opening } from '../formats/rows/opening.ts';
+// Which file has rows of another, in any order? A sample of each file is looked up among all the rows of the table.
+// Rows are also equal by chance, and the files show how often: by the repeats within each, and by the rows that only
+// start alike, as those of the same days in two towns do.
+import { mix } from '../formats/bytes/hash.ts';
+import type { Holders, RowLog } from '../formats/rows/row-log.ts';
+import { restOf, type RowSample, START_ROWS } from '../formats/rows/row-sample.ts';
 
-const MIN_SHARED = 3;
-/** Of a file's rows. Fewer are found where they end one file and start another. */
+/** Of a file's sample. Fewer are found where they start it. */
 const MIN_SHARE = 0.05;
 const SAME_LIST = 0.8;
+/** Rows with fewer digits other than 0 are in two files by chance. */
+const TELLING_DIGITS = 4;
 export const DAY = /\d{4}-\d\d-\d\d|\d\d[./]\d\d[./]\d{4}/;
 
 export interface Sharing {
-  /** Indexes of two files. */
-  file: number;
-  other: number;
+  earlier: RowSample;
+  later: RowSample;
   /** The place of a column of ids, if rows of one id may differ. */
-  idAt: number | undefined;
+  idAt?: number | undefined;
 }
 
-interface Distinct {
-  /** For each row's hash, that of all but its first cell. */
-  rows: Map<number, number>;
-  starts: Set<number>;
-  count: number;
+/** Files that are compared with each other. */
+interface Group {
+  number: number;
+  samples: RowSample[];
+  /** 1 where the first column is passed over, since pandas numbers the rows of each file anew. */
+  from: number;
+  /** A later export may have gained columns at its end. */
+  leastWidth: number;
 }
 
-/** @param width How many of a row's first cells count, of which those before `from` are passed over. */
-function distinctOf({ cells, ends }: Opening, from: number, width: number): Distinct {
-  const own: Distinct = { rows: new Map(), starts: new Set(), count: ends.length };
-  for (const [row, end] of ends.entries()) {
-    const first = ends[row - 1] ?? 0;
-    let rest = 0;
-    for (let at = first + from + 1; at < Math.min(end, first + width); at++)
-      rest = (Math.imul(rest, 31) + cells[at]!) | 0;
-    own.rows.set(cells[first + from]! * 2 ** 20 + rest, rest);
-    own.starts.add(cells[first + from]!);
-  }
-  return own;
+interface Probe {
+  start: number;
+  rest: number;
+  /** Of the row as its file has it, and as a narrower file would. */
+  keys: number[];
 }
 
-/** pandas numbers the rows of each file anew. */
-const isNumbered = ({ rows }: Opening): boolean => rows.every((row, at) => row.startsWith(`${at},`));
-
-/** A payroll lists the same people each month, mostly with the same pay. Rows with a day in them are not so. */
-function isSameList(one: Set<number>, other: Set<number>): boolean {
-  return one.intersection(other).size > SAME_LIST * Math.max(one.size, other.size);
+interface Probed {
+  sample: RowSample;
+  group: Group;
+  head: Probe[];
+  last: Probe;
+  /** The head and the spread, each row once. */
+  rows: Probe[];
 }
 
-/** In how many of the files each hash is. */
-function countIn(files: Iterable<number>[]): Map<number, number> {
-  const counts = new Map<number, number>();
-  for (const own of files) for (const hash of own) counts.set(hash, (counts.get(hash) ?? 0) + 1);
-  return counts;
+interface Evidence {
+  files: Map<number, Probed>;
+  holdersOf(this: void, row: Probe): Holders;
+  isExempt(this: void, one: RowSample, other: RowSample): boolean;
 }
 
-const sumOf = (numbers: Iterable<number>): number => Iterator.from(numbers).reduce((a, b) => a + b, 0);
+export const isTelling = (text: string): boolean => text.replace(/[^1-9]/g, '').length >= TELLING_DIGITS;
+const sumOf = (numbers: number[]): number => numbers.reduce((a, b) => a + b, 0);
+const hasIds = ({ head }: Probed): boolean => new Set(head.map(({ start }) => start)).size === head.length;
+const startOf = ({ number, from }: Group, first: number, second: number): number => mix(number, from ? second : first);
+const keyOf = (group: Group, first: number, second: number, rest: number): number =>
+  mix(mix(startOf(group, first, second), second), rest);
 
-export function findSharing(
-  openings: Opening[],
-  isExempt: (file: number, other: number) => boolean,
-): Sharing | undefined {
-  const from = Number(openings.every(isNumbered));
-  // A later export may have gained columns at its end.
-  const widths = new Set(openings.map(({ ends }) => ends[0] ?? 0));
-  const files = openings.map((one) => distinctOf(one, from, widths.size > 1 ? Math.min(...widths) : Infinity));
-  const rowCounts = countIn(files.map(({ rows }) => rows.keys()));
-  if (rowCounts.size === sumOf(files.map(({ rows }) => rows.size))) return undefined;
-  const startCounts = countIn(files.map(({ starts }) => starts));
-  const repeats = sumOf(files.map(({ count, rows }) => count - rows.size));
-  const hasDays = openings.some(({ rows }) => DAY.test(rows[0]!));
-  const pairs = sumOf(files.map(({ count }) => (count * count) / 2));
-  const allCount = sumOf(files.map(({ count }) => count));
-  for (const [file, { rows, starts, count }] of [...files.entries()].reverse()) {
-    const shared = [...rows.keys()].filter((row) => rowCounts.get(row)! > 1);
-    // So many rows are shared by chance for each that is repeated, and at least one might have been.
-    const byChance = (count * (allCount - count)) / pairs;
-    const least = Math.max(MIN_SHARED, MIN_SHARE * count, 3 * (repeats + 1) * byChance + 2);
-    if (shared.length < least || repeats * byChance > MIN_SHARE * count) continue;
-    const equal = sumOf(shared.map((row) => rowCounts.get(row)! - 1));
-    const alike = sumOf(starts.values().map((start) => startCounts.get(start)! - 1));
-    const areVaried = 2 * new Set(shared.map((row) => rows.get(row))).size > shared.length;
-    const other = files.findIndex(
-      (one, at) =>
-        at !== file &&
-        !isExempt(file, at) &&
-        (hasDays || !isSameList(one.starts, starts)) &&
-        shared.some((row) => one.rows.has(row)),
+function probed(sample: RowSample, group: Group): Probed {
+  function probeOf(row: ArrayLike<number>): Probe {
+    const [first, second] = [row[0]!, row[1] ?? 0];
+    const keys = [...new Set([row.length, group.leastWidth])].map((width) =>
+      keyOf(group, first, second, restOf(row, width)),
     );
-    if (other < 0 || 2 * equal < alike || !areVaried) continue;
-    const mayDiffer = alike > equal || from > 0 || widths.size > 1;
-    return { file, other, idAt: mayDiffer && files.every((one) => one.starts.size === one.count) ? from : undefined };
+    // A record of one nested value is as varied as that value.
+    const rest = row.length === 1 ? first : mix(group.from ? 0 : second, restOf(row));
+    return { start: startOf(group, first, second), rest, keys };
+  }
+  const head = sample.head.map(probeOf);
+  const rows = new Map([...head, ...sample.spread.map(probeOf)].map((row) => [row.keys[0], row]));
+  return { sample, group, head, last: probeOf(sample.last), rows: [...rows.values()] };
+}
+
+/** The files that have more of their sample in others than the repeats within files would explain. */
+function withSharedRows(files: Probed[], { holdersOf }: Evidence): { file: Probed; shared: Probe[] }[] {
+  const timesOf = ({ sample, rows }: Probed): number[] => rows.map((row) => holdersOf(row).get(sample.id)!);
+  const scaleOf = (file: Probed): number => Math.max(1, file.sample.count / sumOf(timesOf(file)));
+  const scales = new Map(files.map((file) => [file, scaleOf(file)]));
+  const repeats = sumOf(files.map((file) => scales.get(file)! * (sumOf(timesOf(file)) - file.rows.length)));
+  const unseen = Math.max(...scales.values());
+  const pairs = sumOf(files.map(({ sample: { count } }) => (count * count) / 2));
+  const allCount = sumOf(files.map(({ sample }) => sample.count));
+  return files.flatMap((file) => {
+    const { count } = file.sample;
+    const shared = file.rows.filter((row) => holdersOf(row).size > 1);
+    // So many rows are shared by chance for each that is repeated, and the samples may have missed a repeat.
+    const byChance = (count * (allCount - count)) / pairs;
+    const least = Math.max(MIN_SHARE * file.rows.length, (3 * (repeats + unseen) * byChance) / scales.get(file)! + 2);
+    const areVaried = 2 * new Set(shared.map(({ rest }) => rest)).size > shared.length;
+    return shared.length >= least && repeats * byChance <= MIN_SHARE * count && areVaried ? { file, shared } : [];
+  });
+}
+
+/** Whether most rows that start as those of a file do are equal to them. */
+function sharingOf(file: Probed, shared: Probe[], starts: Map<number, Holders>, known: Evidence): Sharing | undefined {
+  const { sample, group } = file;
+  const own = [...new Set(file.rows.map(({ start }) => start))].map((start) => starts.get(start)!);
+  const equal = sumOf(shared.map((row) => known.holdersOf(row).size - 1));
+  const alike = sumOf(own.map(({ size }) => size - 1));
+  if (2 * equal < alike) return undefined;
+  // A payroll lists the same people each month, mostly with the same pay. Rows with a day in them are not so.
+  const isSameList = ({ id, count, texts }: RowSample): boolean =>
+    !DAY.test(texts[0]! + sample.texts[0]!) &&
+    own.filter((holders) => holders.has(id)).length > SAME_LIST * own.length * Math.max(1, count / sample.count);
+  const others = new Set(shared.flatMap((row) => [...known.holdersOf(row).keys()]));
+  const other = [...others]
+    .map((id) => known.files.get(id)!.sample)
+    .find((one) => one !== sample && !known.isExempt(one, sample) && !isSameList(one));
+  const mayDiffer = alike > equal || group.from > 0 || file.head[0]!.keys.length > 1;
+  const areIds = own.every((holders) => holders.values().every((times) => times === 1));
+  return other && { earlier: other, later: sample, idAt: mayDiffer && areIds ? group.from : undefined };
+}
+
+/** Whether a file starts with a run of another's rows: its last ones, or very many. A row that a file has twice shows nothing. */
+function runOf(later: Probed, { files, holdersOf, isExempt }: Evidence): Sharing | undefined {
+  const { sample, head, group } = later;
+  const holders = holdersOf(head[0]!);
+  for (const id of holders.size <= START_ROWS ? holders.keys() : []) {
+    const earlier = files.get(id)!;
+    if (earlier.head[0]!.keys.at(-1) === head[0]!.keys.at(-1) || isExempt(earlier.sample, sample)) continue;
+    const end = head.findIndex((row) => holdersOf(row).get(id) !== 1 || holdersOf(row).get(sample.id) !== 1);
+    const length = end < 0 ? head.length : end;
+    const areNeighbours = Math.abs(group.samples.indexOf(sample) - group.samples.indexOf(earlier.sample)) === 1;
+    const endsEarlier =
+      head[length - 1]?.keys.at(-1) === earlier.last.keys.at(-1) &&
+      (length >= START_ROWS || (areNeighbours && hasIds(later) && hasIds(earlier)));
+    const isLong = end < 0 && sample.count > length && !later.rows.every((row) => holdersOf(row).has(id));
+    if ((endsEarlier || (isLong && DAY.test(sample.texts[0]!))) && isTelling(sample.texts[length - 1]!))
+      return { earlier: earlier.sample, later: sample };
   }
   return undefined;
+}
+
+/** @param groups The files that are compared with each other, in their order. */
+export async function findSharing(
+  log: RowLog,
+  groups: RowSample[][],
+  isExempt: Evidence['isExempt'],
+): Promise<Sharing | undefined> {
+  const byGroup = groups.map((samples, number) => {
+    const from = Number(samples.every(({ texts }) => texts.every((text, at) => text.startsWith(`${at}\t`))));
+    const group = { number, samples, from, leastWidth: Math.min(...samples.map(({ last }) => last.length)) };
+    return samples.map((sample) => probed(sample, group));
+  });
+  const all = byGroup.flat();
+  const files = new Map(all.map((file) => [file.sample.id, file]));
+  const groupOf: (Group | undefined)[] = Array.from({ length: log.fileCount }, (_, id) => files.get(id)?.group);
+  const rows = await log.find(
+    all.flatMap((file) => file.rows.flatMap(({ keys }) => keys)),
+    (id, first, second, rest) => groupOf[id] && keyOf(groupOf[id], first, second, rest),
+  );
+  const holdersOf = ({ keys: [key, narrow] }: Probe): Holders =>
+    narrow === undefined ? rows.get(key!)! : new Map([...rows.get(key!)!, ...rows.get(narrow)!]);
+  const known = { files, holdersOf, isExempt };
+  const suspects = byGroup.flatMap((own) => withSharedRows(own, known).toReversed());
+  const starts = await log.find(
+    suspects.flatMap(({ file }) => file.rows.map(({ start }) => start)),
+    (id, first, second) => groupOf[id] && startOf(groupOf[id], first, second),
+  );
+  const found = suspects.values().map(({ file, shared }) => sharingOf(file, shared, starts, known));
+  return (
+    found.find(Boolean) ??
+    all
+      .values()
+      .map((file) => runOf(file, known))
+      .find(Boolean)
+  );
 }

@@ -26,8 +26,6 @@ const NESTED = /^(STRUCT|MAP|UNION)\(|\]$/;
 /** Types with more digits than a double has. */
 const LONG = /^(U?(BIG|HUGE)INT|DECIMAL\((1[6-9]|[23]\d),.*)$/;
 const MAX_DIGITS = 38;
-/** At each end of a table. */
-const SAMPLED_FOOTERS = 16;
 
 const isText = (type: string): boolean => type === 'text' || type === 'VARCHAR';
 
@@ -141,10 +139,10 @@ async function fieldsToClassify(
     ({ column, path, types }) =>
       !table.schema && !requestFor(ctx.options, path) && uses.isUsed(column, path) && AMOUNT_TYPE.test(types[0] ?? ''),
   );
-  if (ranked.length + dated.length + joined.length + amounts.length === 0) return { mixed, strings: [] };
+  const columns = [...ranked, ...dated, ...joined, ...amounts].map(({ column }) => column);
+  if (columns.length === 0) return { mixed, strings: [] };
   const parquet = table.parts.filter(isParquet);
-  const ends = parquet.filter((_, at) => at < SAMPLED_FOOTERS || at >= parquet.length - SAMPLED_FOOTERS);
-  const boundsOf = await readBounds(ctx.session, joined.length > 0 ? parquet : ends);
+  const boundsOf = await readBounds(ctx.session, parquet, columns);
   const ordered = ranked.find(({ column, path }) =>
     boundsOf(column).some(({ leaf }) => leaf.isOrdered && (path === column || path.endsWith(`.${leaf.name}`))),
   );

@@ -44,6 +44,7 @@ test.each([
   ["max(m['a'])", ["SELECT MAP { 'a': 1.5::DOUBLE } AS m UNION ALL SELECT MAP { 'a': 'nan'::DOUBLE }"], ['1.5', 'NaN']],
   ['sum(x)', ['SELECT 2 AS x', "SELECT unnest([0.5, 'nan'::DOUBLE]) AS x"], ['2.5', 'NaN']],
   ['avg(x)', ['SELECT unnest([10.5, -9999, 13.5])::DOUBLE AS x'], ['-3325', '12']],
+  ['min(x)', Array.from({ length: 41 }, (_, at) => `SELECT ${at === 26 ? -9999 : 5 + (at % 7)} AS x`), ['-9999', '5']],
 ])('%s is a question over %j', async (select, files, expected) => {
   const prefix = `${crypto.randomUUID()}/`;
   for (const [at, rows] of files.entries()) await data.put(`${prefix}${at}.parquet`, await parquet(rows));

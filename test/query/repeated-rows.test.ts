@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
 import { zipFile } from '../../cli/samples/files/archives.ts';
 import { sheetRows, xlsxFile } from '../../cli/samples/files/office.ts';
+import { avroFile, record } from '../support/writers/avro.ts';
 import { openOutcomes } from './delimited-outcomes.ts';
 import { parquet } from './lake.ts';
 
@@ -28,6 +29,7 @@ describe.each([
   ['quoted.csv', (rows) => csv(rows, '"')],
   ['json', (rows) => JSON.stringify(rows, null, 2)],
   ['parquet', (rows) => parquet(`FROM (VALUES ${rows.map(({ id, n }) => `('${id}', ${n})`).join()}) t(id, n)`)],
+  ['avro', (rows) => avroFile(record('order', { id: 'string', n: 'long' }), rows)],
   ['jsonl', (rows) => rows.map((row) => JSON.stringify(row)).join('\n')],
 ])('exports as %s', (ending, write) => {
   const of = (first, second, sql) =>
@@ -268,4 +270,38 @@ test('files of the same days or products share rows by chance, and get no questi
 test('a payroll lists the same people each month, and gets no question', async () => {
   const month = (seed) => csv(orders(0, 30).map((row, at) => (at % 7 === seed ? { ...row, n: row.n + 1 } : row)));
   expect(await outcomeOfFiles({ 'jan.csv': month(0), 'feb.csv': month(1), 'mar.csv': month(2) }, COUNT)).toBe('90');
+});
+
+describe('whatever the size of the table', () => {
+  const shuffled = (rows) => rows.map((_, at) => rows[(at * 7919) % rows.length]);
+
+  test('exports in no order that share a fifth of their rows are a question', async () => {
+    const files = { 'a.csv': csv(shuffled(orders(0, 150_000))), 'b.csv': csv(shuffled(orders(120_000, 270_000))) };
+    expect(await outcomeOfFiles(files, COUNT)).toEqual(['300000', '270000']);
+  });
+
+  test('an extract of its last rows is a question', async () => {
+    const extract = orders(140_000, 150_000).filter((_, at) => at % 1000 === 7);
+    const files = { 'all.csv': csv(orders(0, 150_000)), 'largest.csv': csv(extract) };
+    expect(await outcomeOfFiles(files, COUNT)).toEqual(['150010', '150000']);
+  });
+
+  test.each([
+    [0, '6000'],
+    [1, ['6001', '6000']],
+    [15, ['6015', '6000']],
+  ])('one of 150 files that starts %i rows early', async (early, expected) => {
+    const days = Array.from({ length: 150 }, (_, day) => [
+      `${1000 + day}.csv`,
+      csv(orders(40 * day - (day === 77 ? early : 0), 40 * day + 40)),
+    ]);
+    expect(await outcomeOfFiles(Object.fromEntries(days), COUNT)).toEqual(expected);
+  });
+
+  test('one of 120 Parquet files that starts early is a question', async () => {
+    const file = (from, to) => parquet(`SELECT i AS id, hash(i) % 100000 / 100 AS n FROM range(${from}, ${to}) t(i)`);
+    for (let day = 0; day < 120; day++)
+      await data.put(`many/${1000 + day}.parquet`, await file(1500 * day - (day === 77 ? 300 : 0), 1500 * day + 1500));
+    expect(await outcomeOf({ prefix: 'many/', sql: COUNT })).toEqual(['180300', '180000', '180000']);
+  });
 });

@@ -63,7 +63,8 @@ export async function copyBatches<Row>(
   const writer = new RowWriter(ctx, input);
   const kept = columns.flatMap(({ name, write }, at) => (isWanted(ctx, name) ? { write, start: memberOf(at) } : []));
   const plain = columns.filter(({ type }) => type === 'VARCHAR' || AMOUNT_TYPE.test(type)).slice(0, MAX_WIDTH);
-  if (plain.some(({ type }) => type !== 'VARCHAR')) writer.totals = totalsFor(ctx);
+  if (plain.some(({ type }) => type !== 'VARCHAR'))
+    writer.totals = totalsFor(ctx, (at) => ({ column: plain[at]!.name }));
   let size = 0;
   let isCut = false;
   for await (const records of batches) {

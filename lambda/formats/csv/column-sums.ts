@@ -1,6 +1,6 @@
 // The running sums of each column, and how a row compares with them. Rows come as their amounts, one row after another.
 import { EMPTY } from './row.ts';
-import { isAmount, oddsOf, ROUNDING, rarity } from './total-signs.ts';
+import { isAmount, oddsOf, ROUNDING, rarity, UNLIKELY } from './total-signs.ts';
 
 const MAX_BOUNDARIES = 64;
 
@@ -115,17 +115,22 @@ export class ColumnSums {
     const { boundaries, sums, counts, held, isSigned, width } = this;
     const start = boundaries[since]!;
     const heldCount = isWithHeld ? this.heldCount - start.heldCount : 0;
+    const rowCount = this.rowCount - start.rowCount + heldCount;
     const match: Match = { since, isWithHeld, hits: [], misses: 0, count: 0, odds: 0, error: 0 };
     for (let column = from; column < width; column++) {
       const amount = amounts[column]!;
       if (!isAmount(amount)) continue;
       const count = counts[column]! - start.counts[column]! + heldCount;
       // Serial numbers add up by chance: 1 and 2 are followed by 3.
-      const mayBeSerial = column === 0 || (tolerance === 0 && count === 2 && amounts.filter(isAmount).length > 1);
-      if (mayBeSerial && amount === count + 1 && width > 1) continue;
+      const mayBeSerial =
+        amount === count + 1 &&
+        (column === 0 || (tolerance === 0 && count === 2 && amounts.filter(isAmount).length > 1));
+      if (mayBeSerial && width > 1) continue;
       const sum = sums[column]! - start.sums[column]! + (isWithHeld ? held[column]! - start.held[column]! : 0);
-      const divisors = isMean ? [count, this.rowCount - start.rowCount + heldCount] : [1];
-      const error = Math.min(...divisors.map((divisor) => Math.abs(sum / divisor / amount - 1)));
+      const ratio = sum / amount;
+      const error = isMean
+        ? Math.min(Math.abs(ratio / count - 1), Math.abs(ratio / rowCount - 1))
+        : Math.abs(ratio - 1);
       if (!(error <= (tolerance || slackOf(amount, count)))) {
         match.misses++;
         continue;
@@ -137,6 +142,7 @@ export class ColumnSums {
       match.odds = Math.max(match.odds, error > 1e-9 && isSigned[column] ? Math.min(odds, 1) : odds);
       match.error += error;
     }
+    if (match.hits.length === 0) return match;
     if (match.hits.filter((column) => rarity(amounts[column]!) > 9).length > 1) match.odds *= 10;
     match.odds /= 10 ** Math.max(0, match.misses - match.hits.length);
     return match;
@@ -153,7 +159,9 @@ export class ColumnSums {
       for (const isWithHeld of hasHeld ? [false, true] : [false]) {
         const match = this.compare(amounts, comparison, since, isWithHeld);
         const lead = match.hits.length - (best?.hits.length ?? 0);
-        if (lead > 0 || (best && lead === 0 && match.error < best.error - 1e-9)) best = match;
+        // A row repeats the day of the row above, which must not hide that its amount is a sum.
+        const isBetter = best && (match.error < best.error - 1e-9 || (best.count === 1 && match.odds > UNLIKELY));
+        if (lead > 0 || (lead === 0 && isBetter)) best = match;
       }
       if (best?.misses === 0 && best.error < 1e-9) break;
     }

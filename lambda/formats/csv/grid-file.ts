@@ -1,13 +1,13 @@
 // The rows of a grid as they are stored, and the part that reads them under any header.
 import { literal } from '../../sql/sql.ts';
 import type { TableContext } from '../rows/context.ts';
-import { Opening } from '../rows/opening.ts';
 import type { Part, StoredColumn } from '../rows/part.ts';
 import type { Input } from '../rows/reader.ts';
 import type { Findings } from './findings.ts';
 import { checkWidth, type Outline } from './outline.ts';
 import { extentOf, type Row } from './row.ts';
 import { createSpool, type Span, type Spool } from './spool.ts';
+import { Survey } from './survey.ts';
 
 export interface GridSource extends Pick<Input, 'key' | 'label' | 'columnNames'> {
   findings: Findings;
@@ -29,7 +29,7 @@ export interface StoredRow extends Span {
 
 interface GridFile {
   spool: Spool;
-  opening: Opening;
+  survey: Survey | undefined;
   /** Whether each column has a name or a value. */
   isUsed: boolean[];
   store(this: void, row: Row): StoredRow;
@@ -50,7 +50,10 @@ export function createGridFile(
   // The header is written too, since other files of the table can show that it is data.
   const headerSpan = spool.addRow(names);
   spool.erase(headerSpan);
-  const opening = new Opening(ctx);
+  let lastNames = names;
+  const nameAt = (index: number): string => lastNames[index]?.trim() || `column${index + 1}`;
+  const survey =
+    width > 1 && !ctx.options.as_written ? new Survey(ctx, width, (at) => ({ column: nameAt(at) })) : undefined;
   let firstRow: Span | undefined;
 
   function store(row: Row): StoredRow {
@@ -59,23 +62,24 @@ export function createGridFile(
     checkWidth(label, cells.length);
     for (const [column, cell] of cells.entries()) isUsed[column] ||= cell !== '';
     const span = spool.addRow(cells, row.quoted);
-    if (opening.isWanted) opening.add(Buffer.from(cells.join(delimiter)));
     if (!ctx.options.as_written) firstRow ??= span;
     return { ...span, line: row.line };
   }
 
   function partWith(own: string[]): Part {
+    lastNames = own;
     const scan = spool.scanner(source.nulls());
     const columns: StoredColumn[] = isUsed.flatMap((used, index) => {
-      const name = own[index]?.trim() || `column${index + 1}`;
       const unit = headerRows[1]?.cells[index];
-      return used || own[index] ? { name, unit, sql: `c${index}`, declared: source.declared(index) } : [];
+      return used || own[index]
+        ? { name: nameAt(index), unit, sql: `c${index}`, declared: source.declared(index) }
+        : [];
     });
     if (constant) columns.push({ name: constant.name, sql: literal(constant.value), type: 'VARCHAR' });
     const id = JSON.stringify([scan([]), columns]);
     for (const column of columns) column.hasNumbers = numbers.some((at) => column.sql === `c${at}`);
     const layout = { id, columns, scan, ...(delimiter && { delimiter }) };
-    return { key, file: file.name, layout, opening: width > 1 ? opening.finish() : undefined };
+    return { key, file: file.name, layout, sample: survey?.sample };
   }
 
   async function rename(others: string[]): Promise<Part> {
@@ -88,5 +92,5 @@ export function createGridFile(
     return partWith(others.slice(0, width));
   }
 
-  return { spool, opening, isUsed, store, partWith, rename };
+  return { spool, survey, isUsed, store, partWith, rename };
 }

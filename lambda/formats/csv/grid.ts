@@ -1,10 +1,7 @@
 // From rows of cells, of delimited text or a sheet, to a part of a table. Each row meets the same rules, whatever its
 // line and whatever the statement.
 import type { TableContext } from '../rows/context.ts';
-import type { Opening } from '../rows/opening.ts';
 import type { TableDoubt } from '../rows/options.ts';
-import { FileNames } from './file-names.ts';
-import type { NameSums } from './name-sums.ts';
 import type { RowFinding } from './findings.ts';
 import { createGridFile, type GridSource, type StoredRow } from './grid-file.ts';
 import { groupLabelDoubts, labelFiller } from './group-labels.ts';
@@ -13,6 +10,7 @@ import { isAnotherHeader, misfitOf, type Outline, outlineOf, subheadersOf } from
 import { amountsOf, EMPTY, extentOf, filled, isLabel, isRule, type Row } from './row.ts';
 import type { GridCopy } from './siblings.ts';
 import type { Spool } from './spool.ts';
+import type { Survey } from './survey.ts';
 import { createTotals } from './totals.ts';
 
 /** Words that are more than one value: a sentence, a detail such as `Source: …`, or a count such as `(3 rows)`. */
@@ -21,14 +19,13 @@ const PAGE_NUMBER = /\b(page|seite|p[aá]gina|side|sida|p\.)\W*\d|\d\s*(of|von|d
 
 export interface Grid extends Pick<Outline, 'width' | 'names' | 'groupMark'> {
   readonly spool: Spool;
-  readonly opening: Opening;
-  readonly nameSums: NameSums;
+  readonly survey: Survey | undefined;
   /** Whether the table has ended, so that no further row counts. */
   hasEnded(): boolean;
   /**
    * Takes rows by their amounts alone, up to one whose text a rule needs, and gives how many it took. The caller adds
-   * their lines to the spool, `opening` and `nameSums`. Each must have `width` cells, follow no empty row, and have neither a name of the header
-   * in its place nor a total's label.
+   * their lines to the spool and the survey. Each must have `width` cells, follow no empty row, and have neither a name of
+   * the header in its place nor a total's label.
    *
    * @param line Of the first. The others follow it, one on each line.
    */
@@ -67,11 +64,10 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
   const { heading, names, headerRows, block, width, figures, numbers, usualGap, groupMark } = outline;
   const { titleCount, headerCount } = heading;
   const header = { line: headerRows.at(-1)?.line ?? 0, names };
-  const { spool, opening, isUsed, store, partWith, rename } = createGridFile(ctx, source, outline);
+  const { spool, survey, isUsed, store, partWith, rename } = createGridFile(ctx, source, outline);
   const fill = ctx.options.fill_down ? labelFiller(outline) : undefined;
   const subheaders = subheadersOf(outline);
   const totals = createTotals<StoredRow>(ctx, width, block);
-  const fileNames = new FileNames<StoredRow>(ctx, width);
   /** The last rows, while each has only a text: a footer, the title of another table, or data. */
   const texts: { row: Row; stored: StoredRow; isSetOff: boolean }[] = [];
   let rowCount = 0;
@@ -96,7 +92,7 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
     rowCount++;
     const amounts = amountsOf(row, width, groupMark);
     totals.add(row, amounts, isSetOff, stored);
-    fileNames.addCells(row.cells, amounts, stored);
+    survey?.addTexts(row.cells, amounts);
   }
 
   function endAbove(row: Row, isSameHeader: boolean): void {
@@ -190,7 +186,8 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
     if (isWhole || hasEnded) addLastTexts();
     // A file whose columns a manifest names, such as an inventory, has only records.
     if (!source.columnNames) {
-      const found = fileNames.finish(totals.finish(key));
+      const rows = totals.finish(key);
+      const found = survey?.finish(rows) ?? rows;
       for (const stored of findings.settleTotals(isWhole || hasEnded ? found : { ...found, doubtful: [] }))
         spool.erase(stored);
     }
@@ -210,8 +207,7 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
     names,
     groupMark,
     spool,
-    opening,
-    nameSums: fileNames.sums,
+    survey,
     add,
     finish,
     hasEnded: () => hasEnded,
@@ -219,7 +215,7 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
       const wanted = lastRow !== undefined && lastRow > 0 ? Math.min(count, lastRow - line + 1) : count;
       const usual = hasEnded ? 0 : countUsual(rows, wanted, width, isUsed, numbers);
       if (asWritten) return usual;
-      return texts.length === 0 && rowCount > 0 && !ctx.totalName && !fill ? totals.addData(rows, usual) : 0;
+      return texts.length === 0 && rowCount > 0 && !fill ? totals.addData(rows, usual) : 0;
     },
   };
 }

@@ -16,6 +16,7 @@ import {
 import type { Dialect } from './dialect.ts';
 import type { Grid } from './grid.ts';
 import { amountAt } from './row.ts';
+import { delimitedText } from './survey.ts';
 import { isLabelAt } from './total-signs.ts';
 
 const MAX_BATCH_CELLS = 4096;
@@ -127,8 +128,8 @@ export class PlainLines {
    * @param limit Just after a line feed.
    */
   read(bytes: Buffer, start: number, limit: number, line: number): { end: number; lineCount: number } {
-    const { grid, amounts, ends } = this;
-    const { opening, nameSums, width } = grid;
+    const { grid, amounts, bounds, ends } = this;
+    const cells = { bytes, amounts, bounds, textOf: delimitedText };
     let end = start;
     let lineCount = 0;
     let longest = 0;
@@ -136,9 +137,7 @@ export class PlainLines {
     for (let isFull = this.mark < ASCII_END; isFull; ) {
       const most = Math.min(lineCount + 1, ends.length);
       const taken = grid.addData(amounts, this.scan(bytes, end, limit, most), line + lineCount);
-      for (let row = 0; opening.isWanted && row < taken; row++)
-        opening.add(bytes, row > 0 ? ends[row - 1] : end, ends[row]);
-      for (let row = 0; row < taken && nameSums.isOpen; row++) nameSums.add(bytes, this.bounds, amounts, row * width);
+      grid.survey?.add(cells, taken);
       for (let row = 0; row < taken; end = ends[row++]!) longest = Math.max(longest, ends[row]! - end);
       lineCount += taken;
       isFull = taken === most;

@@ -1,7 +1,6 @@
 // The columns of JSON records. All files of a table have one layout, with every key that any of them has.
 import { fold, identifier, list } from '../../sql/sql.ts';
 import { isWanted, type TableContext } from '../rows/context.ts';
-import type { Opening } from '../rows/opening.ts';
 import { groupBy, type Layout, type Leaf, type Part, type StoredColumn } from '../rows/part.ts';
 import { MAX_COLUMNS } from '../rows/reader.ts';
 import { readOptions, type Rows, rowParts, rowScan, type RowsCopy } from '../rows/row-files.ts';
@@ -16,7 +15,6 @@ const { ARRAY, CLASH, HAS_MARK, LITERAL, OBJECT, OPTIONAL, OVERFLOW, STRING } = 
 export interface ShapedCopy extends RowsCopy {
   /** From `RecordWriter.packedShape`. */
   shape?: string;
-  opening?: Opening;
 }
 
 export interface RecordFormat {
@@ -106,7 +104,7 @@ function wholeRecordLayout(ctx: TableContext, all: Rows[], fields: Map<string, S
 }
 
 export async function recordParts(copies: ShapedCopy[], ctx: TableContext, format: RecordFormat): Promise<Part[]> {
-  const read = copies.flatMap(({ rows, shape, opening }) => (rows && shape ? [{ rows, shape, opening }] : []));
+  const read = copies.flatMap(({ rows, shape }) => (rows && shape ? [{ rows, shape }] : []));
   if (read.length === 0) return [];
   const all = read.map(({ rows }) => rows);
   const shapes = new Set(read.map(({ shape }) => shape));
@@ -125,9 +123,5 @@ export async function recordParts(copies: ShapedCopy[], ctx: TableContext, forma
     return { ownColumns: all.map(([key]) => key.trim()), optionalColumns };
   }
   const keys = new Map(shapes.values().map((shape) => [shape, keysOf(shape)]));
-  return parts.map((part, index) => ({
-    ...part,
-    opening: read[index]!.opening,
-    ...keys.get(read[index]!.shape),
-  }));
+  return parts.map((part, index) => ({ ...part, ...keys.get(read[index]!.shape) }));
 }

@@ -1,7 +1,6 @@
 // JSON Lines, lists of records, and records at a path inside an object.
 import { quote, ToolError } from '../../core/errors.ts';
 import { OPEN_BRACE, OPEN_BRACKET } from '../bytes/ascii.ts';
-import { Opening } from '../rows/opening.ts';
 import type { TableReader } from '../rows/reader.ts';
 import { recordParts, type ShapedCopy } from './columns.ts';
 import { envelopeDoubt, rowPathsIn } from './envelope.ts';
@@ -29,10 +28,9 @@ export const json: TableReader<JsonCopy> = {
     const { member } = ctx.options;
     const writer = new RecordWriter(ctx, input);
     // A file whose columns are named for it has only records.
-    if (!input.columnNames) writer.totals = totalsFor(ctx);
+    if (!input.columnNames) writer.totals = totalsFor(ctx, writer.placeOf);
     let onlyObject: [bytes: Buffer, start: number] | undefined;
     let headingLeft: number | undefined;
-    const opening = new Opening(ctx);
     const read: RecordReader = (bytes, start, keyStart) => {
       if (headingLeft === undefined) {
         const isList = bytes[start] === OPEN_BRACKET && keyStart === undefined;
@@ -46,20 +44,13 @@ export const json: TableReader<JsonCopy> = {
         return skipValue(bytes, start);
       }
       const end = writer.read(bytes, start, keyStart);
-      opening.add(bytes, start, end);
       onlyObject = writer.count === 1 && bytes[start] === OPEN_BRACE ? [bytes, start] : undefined;
       return end;
     };
     const copy = await copyRecords(input, ctx, writer, read, pathOf(member));
     const mayWrap = member === undefined && !copy.isOpened && !copy.isCut && !LINES_NAME.test(input.key);
     const rowPaths = mayWrap && onlyObject ? rowPathsIn(...onlyObject) : undefined;
-    return {
-      ...copy,
-      shape: writer.packedShape(),
-      opening: opening.finish(),
-      rowPaths,
-      memberPrefix: input.memberPrefix,
-    };
+    return { ...copy, shape: writer.packedShape(), rowPaths, memberPrefix: input.memberPrefix };
   },
 
   parts(copies, ctx) {

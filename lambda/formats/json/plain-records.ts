@@ -151,8 +151,8 @@ export class PlainRecords {
       }
       if (column < amounts.length) {
         amounts[column] = amount;
-        bounds[2 * column] = from;
-        bounds[2 * column + 1] = at;
+        bounds[2 * column] = kind === STRING ? from + 1 : from;
+        bounds[2 * column + 1] = kind === STRING ? at - 1 : at;
       }
       if (!plain) continue;
       const opening = kind === LITERAL ? literal! : plain;

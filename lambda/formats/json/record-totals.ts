@@ -1,13 +1,15 @@
 // Totals among records, by the rules for CSV.
-import { COMMA, QUOTE } from '../bytes/ascii.ts';
-import { FileNames } from '../csv/file-names.ts';
+import { COMMA, OPEN_BRACE, OPEN_BRACKET, QUOTE } from '../bytes/ascii.ts';
 import { createFindings } from '../csv/findings.ts';
 import { amountAt, EMPTY, type Row } from '../csv/row.ts';
+import { Survey } from '../csv/survey.ts';
+import type { Place } from '../csv/total-name.ts';
 import { isLabelAt } from '../csv/total-signs.ts';
 import { createTotals, type Totals } from '../csv/totals.ts';
+import type { Cells } from '../rows/cells.ts';
 import type { TableContext } from '../rows/context.ts';
 import { cellsOf, itemsOf, type RecordMember } from './members.ts';
-import { isNull } from './syntax.ts';
+import { isNull, stringAt } from './syntax.ts';
 
 /** How many of a record's first values are looked at. */
 export const MAX_WIDTH = 32;
@@ -20,12 +22,17 @@ interface WrittenRecord {
   end: number;
 }
 
+const textOf: Cells['textOf'] = (bytes, start, end) => {
+  if (bytes[start - 1] === QUOTE) return stringAt(bytes, start - 1, end + 1);
+  return bytes[start] === OPEN_BRACE || bytes[start] === OPEN_BRACKET ? undefined : bytes.toString('utf8', start, end);
+};
+
 export class RecordTotals {
   /** The amounts of the record that `addPlain` adds. */
   row = new Float64Array(0);
-  /** Where each value of that record starts and ends. */
+  /** Where each value of that record starts and ends, without its quotes. */
   readonly bounds = new Int32Array(2 * MAX_WIDTH);
-  private names: FileNames<WrittenRecord> | undefined;
+  survey: Survey | undefined;
   private width = 0;
   private amounts = new Float64Array(0);
   /** Of the records that are held: where each one's row starts and ends, and the cells of the first and the labelled. */
@@ -35,9 +42,11 @@ export class RecordTotals {
   private line = 1;
   private totals: Totals<WrittenRecord> | undefined;
   private readonly ctx: TableContext;
+  private readonly placeOf: (column: number) => Place;
 
-  constructor(ctx: TableContext) {
+  constructor(ctx: TableContext, placeOf: (column: number) => Place) {
     this.ctx = ctx;
+    this.placeOf = placeOf;
   }
 
   add(bytes: Buffer, members: RecordMember[], start: number, end: number): void {
@@ -49,7 +58,7 @@ export class RecordTotals {
       this.width = Math.min(members.length, MAX_WIDTH);
       this.amounts = new Float64Array(BATCH_ROWS * this.width);
       this.row = new Float64Array(this.width);
-      this.names = new FileNames(this.ctx, this.width);
+      this.survey = new Survey(this.ctx, this.width, this.placeOf);
     }
     const { width, amounts, count: row } = this;
     const first = row * width;
@@ -62,11 +71,11 @@ export class RecordTotals {
       const amount = amountAt(bytes, from + quotes, to - quotes, COMMA);
       isLabelled ||= quotes > 0 && Number.isNaN(amount) && isLabelAt(bytes, from + 1, to - 1);
       amounts[first + column] = amount;
-      this.bounds[2 * column] = from;
-      this.bounds[2 * column + 1] = to;
+      this.bounds[2 * column] = from + quotes;
+      this.bounds[2 * column + 1] = to - quotes;
     }
     if (isLabelled || (row === 0 && !this.totals)) this.cells.set(row, cellsOf(bytes, members, width));
-    this.addNames(bytes, amounts.subarray(first), start, end, isLabelled);
+    this.survey!.add({ bytes, amounts: amounts.subarray(first), bounds: this.bounds, textOf }, 1, isLabelled);
     this.endRow(start, end);
   }
 
@@ -74,13 +83,8 @@ export class RecordTotals {
   addPlain(bytes: Buffer, start: number, end: number): void {
     const { amounts, row, width } = this;
     for (let at = 0; at < width; at++) amounts[this.count * width + at] = row[at]!;
-    this.addNames(bytes, row, start, end);
+    this.survey!.add({ bytes, amounts: row, bounds: this.bounds, textOf });
     this.endRow(start, end);
-  }
-
-  private addNames(bytes: Buffer, amounts: Float64Array, start: number, end: number, isLabelled = false): void {
-    if (this.names!.isOpen)
-      this.names!.add(bytes, this.bounds, amounts, { line: this.line + this.count, start, end }, isLabelled);
   }
 
   private endRow(start: number, end: number): void {
@@ -116,7 +120,7 @@ export class RecordTotals {
   finish(key: string, isWhole = true): WrittenRecord[] {
     this.judge();
     if (!this.totals) return [];
-    const found = this.names!.finish(this.totals.finish(key));
+    const found = this.survey!.finish(this.totals.finish(key));
     const findings = createFindings(this.ctx, key);
     const leftOut = findings.settleTotals(isWhole ? found : { ...found, doubtful: [] });
     findings.report();
@@ -125,6 +129,6 @@ export class RecordTotals {
 }
 
 /** Nothing if every row is to be kept. */
-export function totalsFor(ctx: TableContext): RecordTotals | undefined {
-  return ctx.options.as_written ? undefined : new RecordTotals(ctx);
+export function totalsFor(ctx: TableContext, placeOf: (column: number) => Place): RecordTotals | undefined {
+  return ctx.options.as_written ? undefined : new RecordTotals(ctx, placeOf);
 }

@@ -15,6 +15,7 @@ import {
   ZERO,
 } from '../bytes/ascii.ts';
 import { EMPTY } from '../csv/row.ts';
+import type { Place } from '../csv/total-name.ts';
 import { newName } from '../rows/columns.ts';
 import { isWanted } from '../rows/context.ts';
 import { MAX_COLUMNS } from '../rows/reader.ts';
@@ -277,6 +278,13 @@ export class RecordWriter extends RowWriter {
     if (isObject && keyStart === undefined) this.takeModel(bytes, start, end, members);
     return end;
   }
+
+  /** Where the table has the value that `totals` knows by its number. */
+  placeOf = (at: number): Place => {
+    const keys = [...this.columns.keys()];
+    const isItem = keys.length === 1 && keys[0] === VALUE_COLUMN;
+    return isItem ? { column: VALUE_COLUMN, item: at } : { column: keys[at]?.trim() ?? '' };
+  };
 
   /** For a reader that makes its records itself. */
   addRecord(json: string): void {

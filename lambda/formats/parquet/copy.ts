@@ -28,6 +28,8 @@ export interface ParquetCopy extends Copy {
   checked: Set<number>;
   /** It may hold totals, which have not been looked for. Absent where every row is data. */
   mayHaveTotals?: boolean;
+  /** Nor for a name whose rows are totals, and such a name would matter. */
+  mayHaveNames?: boolean;
   /** As first read, before the footer was changed for wide decimals. */
   schema?: SchemaNode[];
 }

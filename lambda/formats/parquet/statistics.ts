@@ -1,6 +1,6 @@
 import type { Session } from '../../sql/session.ts';
 import { list } from '../../sql/sql.ts';
-import type { Range } from '../rows/part.ts';
+import { groupBy, type Range } from '../rows/part.ts';
 import { storedColumnsIn } from './chunks.ts';
 import type { ParquetPart } from './footer.ts';
 import { leavesOf, type SchemaNode } from './schema.ts';
@@ -45,14 +45,14 @@ function leafOf({ owners }: ParquetPart, sql: string): number {
   return owners.indexOf(Number(/^c(\d+)$/.exec(sql)?.[1]));
 }
 
-/** @param storedOf The SQL of each column to give statistics for, by its name. Those of nested columns mean nothing. */
+/** @param sqlOf The SQL of each column to give statistics for, by its name. Those of nested columns mean nothing. */
 export async function rowGroupsOf(
   session: Session,
   parts: ParquetPart[],
-  storedOf: (part: ParquetPart) => Map<string, string>,
+  sqlOf: (part: ParquetPart) => Map<string, string>,
 ): Promise<RowGroup[]> {
   const leavesByPart = new Map(
-    parts.map((part) => [part, new Map([...storedOf(part)].map(([name, sql]) => [leafOf(part, sql), name]))]),
+    parts.map((part) => [part, new Map([...sqlOf(part)].map(([name, sql]) => [leafOf(part, sql), name]))]),
   );
   const leaves = new Set(leavesByPart.values().flatMap((names) => names.keys()));
   // The older fields `min` and `max` compare bytes as signed, and INT96 has no defined order.
@@ -83,17 +83,29 @@ export interface LeafBounds extends Pick<ColumnStatistics, 'min' | 'max'> {
   leaf: SchemaNode;
 }
 
-/** Reads the footers once, and gives the bounds of all the leaves behind a column. */
-export async function readBounds(session: Session, parts: ParquetPart[]): Promise<(column: string) => LeafBounds[]> {
+const storedOf = ({ layout }: ParquetPart, column: string): Set<number> =>
+  storedColumnsIn(layout.columns.find(({ name }) => name === column)?.sql ?? '');
+
+/** Reads the footers once, and gives the bounds of all the leaves behind each of some columns. */
+export async function readBounds(
+  session: Session,
+  parts: ParquetPart[],
+  columns: string[],
+): Promise<(column: string) => LeafBounds[]> {
   if (parts.length === 0) return () => [];
+  const wanted = groupBy(parts, ({ layout }) => layout.id).flatMap(([part]) => {
+    const stored = new Set(columns.flatMap((column) => [...storedOf(part!, column)]));
+    return part!.owners.flatMap((owner, leaf) => (stored.has(owner) ? leaf : []));
+  });
   const chunks = await session.rows<[string, number, string | null, string | null]>(
     `SELECT file_name, column_id, stats_min_value, stats_max_value FROM parquet_metadata(${list(parts.map(({ file }) => file))})
-     WHERE stats_null_count IS DISTINCT FROM num_values`,
+     WHERE stats_null_count IS DISTINCT FROM num_values AND list_contains([${[...new Set(wanted)].join()}], column_id)`,
   );
   const byFile = Map.groupBy(chunks, ([file]) => file);
   return (column) =>
-    parts.flatMap(({ file, layout, owners, schema }) => {
-      const stored = storedColumnsIn(layout.columns.find(({ name }) => name === column)?.sql ?? '');
+    parts.flatMap((part) => {
+      const { file, owners, schema } = part;
+      const stored = storedOf(part, column);
       const leaves = schema.flatMap(leavesOf);
       return (byFile.get(file) ?? []).flatMap(([, at, min, max]) =>
         stored.has(owners[at]!) ? { leaf: leaves[at]!, min: min ?? undefined, max: max ?? undefined } : [],

@@ -2,11 +2,11 @@ import type { RunContext } from '../../core/context.ts';
 import type { Session } from '../../sql/session.ts';
 import { fold } from '../../sql/sql.ts';
 import type { ObjectSource } from '../bytes/object-source.ts';
-import type { TableNames } from '../csv/file-names.ts';
-import type { TotalName } from '../csv/name-sums.ts';
 import type { FileSums } from '../csv/rollup.ts';
+import type { TableNames } from '../csv/survey.ts';
 import type { Notes } from './notes.ts';
 import type { TableDoubt, TableOptions } from './options.ts';
+import type { RowLog } from './row-log.ts';
 
 export type { TableOptions };
 
@@ -18,8 +18,8 @@ export interface TableContext {
   notes: Notes;
   /** How many files of the table are read. @default 1 */
   fileCount?: number;
-  /** Its rows come from several files, members or sheets. */
-  hasManyParts?: boolean;
+  /** Set where several files, members or sheets could have the same rows. */
+  rowLog?: RowLog | undefined;
   /** Each file that is searched for totals adds its sums, since a total may be that of all the files. */
   fileSums?: FileSums[];
   /** The keys of the files in which a row is, or may be, a total. */
@@ -27,9 +27,7 @@ export interface TableContext {
   /** The amounts of a row that is known to add up all the files, by column. */
   grandTotals?: ReadonlyMap<number, number>;
   /** Readers add the sums of each name. */
-  names?: TableNames;
-  /** Its rows are known to be totals, and `totals` says what becomes of them. */
-  totalName?: TotalName | undefined;
+  names?: TableNames | undefined;
   /** The files are known to be a rollup, alone or together. */
   isRollup?: boolean;
   /** Add to it what the files do not settle. */

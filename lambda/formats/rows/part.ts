@@ -1,4 +1,4 @@
-import type { Opening } from './opening.ts';
+import type { RowSample } from './row-sample.ts';
 
 export type Range = [start: number, end: number];
 
@@ -80,7 +80,7 @@ export interface Part {
    * of this part. Numbers are small, and no two parts of a layout have the same.
    */
   slot?: number | undefined;
-  opening?: Opening | undefined;
+  sample?: RowSample | undefined;
   /** Where the columns that are not wanted can be read, if the layout's scan lacks them. */
   whole?: Part | undefined;
   /** Set when only some rows may be read. Any part can have none, and only one of Parquet has ranges. */

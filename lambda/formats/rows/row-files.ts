@@ -11,6 +11,7 @@ import { counted } from './notes.ts';
 import { parseOnce } from './parse-once.ts';
 import { type Column, groupBy, type Layout, type Part, type StoredColumn } from './part.ts';
 import type { Copy, Input } from './reader.ts';
+import type { RowSample } from './row-sample.ts';
 
 const WRITE_SIZE = 512 * KB;
 /** The most that waits in memory for a shared file, from all the objects of a call. */
@@ -31,6 +32,7 @@ export interface Rows {
   longestLine: number;
   /** The records that did not parse, and what is wrong with the first. */
   invalid: { count: number; cause: string } | undefined;
+  sample?: RowSample | undefined;
   file?: string;
   held?: Buffer | undefined;
 }
@@ -175,7 +177,8 @@ export class RowWriter {
   async finish(isWhole = true): Promise<Rows> {
     for (const { start, end } of this.totals?.finish(this.object.key, isWhole) ?? []) await this.erase(start, end);
     const { slot, count, longestLine, length, object } = this;
-    const rows = { key: object.key, slot, count, longestLine, invalid: object.isRuledOut ? undefined : this.invalid };
+    const invalid = object.isRuledOut ? undefined : this.invalid;
+    const rows = { key: object.key, slot, count, longestLine, invalid, sample: this.totals?.survey?.sample };
     const total = usage.get(this.ctx.session)!;
     if (!this.file && length < WRITE_SIZE && total.heldSize + length <= MAX_HELD_SIZE) {
       total.heldSize += length;
@@ -234,7 +237,13 @@ async function writeHeld(session: Session, all: Rows[]): Promise<void> {
 
 async function partsOf(session: Session, all: Rows[], layout: Layout): Promise<Part[]> {
   await writeHeld(session, all);
-  return all.map(({ key, file, slot }) => ({ key, file: file!, layout, slot: all.length > 1 ? slot : undefined }));
+  return all.map(({ key, file, slot, sample }) => ({
+    key,
+    file: file!,
+    layout,
+    sample,
+    slot: all.length > 1 ? slot : undefined,
+  }));
 }
 
 /** Gives the parts in the same order. */

@@ -6,9 +6,9 @@ import type { FileSums } from '../csv/rollup.ts';
 import { lengthOf, summaryAmong } from '../csv/summaries.ts';
 import { areAlike, newName, SHEET_COLUMN } from '../rows/columns.ts';
 import type { TableContext } from '../rows/context.ts';
-import { START_ROWS } from '../rows/opening.ts';
 import { groupBy } from '../rows/part.ts';
 import type { Input } from '../rows/reader.ts';
+import { START_ROWS } from '../rows/row-sample.ts';
 import { copySelection, type SheetCopy } from './sheet-grid.ts';
 import type { Workbook } from './workbook.ts';
 
@@ -36,7 +36,7 @@ function summaryIn(sheets: CopiedSheet[]): OddSheet[] {
 
 /** Excel names a copy `Jan (2)`. Other sheets may be equal by design, as the months of a budget are. */
 function copiesIn(sheets: CopiedSheet[]): OddSheet[] {
-  const startOf = ({ copy }: CopiedSheet): string => String(copy.parts?.[0]?.opening?.rows.slice(0, START_ROWS));
+  const startOf = ({ copy }: CopiedSheet): string => String(copy.parts?.[0]?.sample?.texts.slice(0, START_ROWS));
   return sheets.flatMap((sheet): OddSheet[] => {
     const stem = sheet.name.replace(/ ?\(\d+\)$|_\d+$|^Copy of /, '');
     const original = sheets.find(

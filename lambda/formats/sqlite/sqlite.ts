@@ -152,7 +152,7 @@ async function checkLog({ s3 }: RunContext, { bucket, key }: ObjectRef, { source
 async function copyTable(input: Input, ctx: TableContext, source: ByteSource): Promise<ShapedCopy> {
   await checkLog(ctx.context, input, input.content);
   const writer = new RecordWriter(ctx, input);
-  writer.totals = totalsFor(ctx);
+  writer.totals = totalsFor(ctx, writer.placeOf);
   let size = 0;
   let isCut = false;
   for await (const event of dump(source, await download({ ...input.content, source }), {

@@ -63,7 +63,7 @@ async function copyXml(input: Input, ctx: TableContext, source: ByteSource): Pro
   await reserveMemory(source, MEMORY_PER_BYTE * (source.size ?? MAX_XML_SIZE));
   const { member } = ctx.options;
   const writer = new RecordWriter(ctx, input);
-  writer.totals = totalsFor(ctx);
+  writer.totals = totalsFor(ctx, writer.placeOf);
   async function pause(): Promise<void> {
     await writer.drain();
     await setImmediate();

@@ -1,5 +1,6 @@
 import type { RunContext } from '../../core/context.ts';
 import type { TableDefinition } from '../../core/datasets.ts';
+import type { TotalName } from '../../formats/csv/total-name.ts';
 import type { Session } from '../../sql/session.ts';
 import type { Statement } from '../../sql/statement.ts';
 
@@ -13,9 +14,13 @@ export interface QueryContext {
   statement: Statement;
   /** The keys of the Parquet files in whose numbers the statement has met the sign of a total. */
   withTotals: Set<string>;
+  /** By the keys of the Parquet files in which it has found some. */
+  totalNames: Map<string, TotalName[]>;
   /** Skip no file that could add to a table's columns. */
   readsAll?: boolean;
 }
+
+export const signCount = ({ withTotals, totalNames }: QueryContext): number => withTotals.size + totalNames.size;
 
 /** A statement has met the sign of a total. Its tables must be loaded again, and searched for those. */
 export class TotalsFound extends Error {}

@@ -7,7 +7,7 @@ import type { TableDoubt, TableOptions } from '../../formats/rows/options.ts';
 import type { Column, Part } from '../../formats/rows/part.ts';
 import { withSession } from '../../sql/session.ts';
 import { inspectStatement } from '../../sql/statement.ts';
-import type { TableArguments } from './context.ts';
+import type { QueryContext, TableArguments } from './context.ts';
 import type { ResolvedTable } from '../sources/resolve.ts';
 import { mayRankOtherwise } from '../typing.ts';
 import { createViews } from '../view.ts';
@@ -55,16 +55,17 @@ export function describeTable(request: DescribeRequest, context: RunContext): Pr
   const locate = createLocator(context, { objects });
   return withSession(context, async (session) => {
     const [statement] = await Promise.all([inspectStatement(session, 'FROM data', ['data']), locate(given)]);
-    const query = { session, context, statement, withTotals: new Set<string>() };
+    const query: QueryContext = { session, context, statement, withTotals: new Set(), totalNames: new Map() };
     const loader = createLoader(query, locate, { sampleSize, isSchemaEnough: !isRanked });
     const loaded = await loader(given, given);
     await createViews(session, [loaded]);
     const described = await session.rows<[string, string]>('DESCRIBE data');
     const { format, source, table, notes } = loaded;
     const parquet = table.parts.filter(isParquet);
-    const boundsOf = await readBounds(session, isRanked ? parquet : []);
+    const boundsOf = await readBounds(session, isRanked ? parquet : [], table.columns);
     const part = parquet.find(({ copy, rowCount: own }) => copy.mayHaveTotals && own <= MAX_SUMMED_ROWS);
     const summed = part && rowCount > 0 ? [{ part, columns: new Set(part.owners), hasFilters: false }] : [];
+    await findSigns(query, summed);
     return {
       format,
       columns: described.map(([name, type]) => ({ name, type })),
@@ -74,7 +75,7 @@ export function describeTable(request: DescribeRequest, context: RunContext): Pr
       rows: rowCount > 0 && parquet.length === 0 ? await session.rows(`FROM data LIMIT ${rowCount}`) : [],
       misranked: table.columns.filter((name) => mayRankOtherwise(boundsOf(name))),
       leastOf: (column) => boundsOf(column).map(({ leaf, min }) => leaf.type === 'VARCHAR' && min),
-      filesWithTotals: [...loaded.filesWithTotals, ...(await findSigns(query, summed)).map(({ key }) => key)],
+      filesWithTotals: [...loaded.filesWithTotals, ...query.withTotals, ...query.totalNames.keys()],
       notes,
       doubts: [...loaded.loadDoubts, ...loaded.doubts].filter(({ hasDefault }) => !hasDefault),
     };

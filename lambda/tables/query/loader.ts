@@ -3,6 +3,7 @@
 import { hasCode } from '../../core/errors.ts';
 import { MASKS } from '../../core/masks.ts';
 import type { ObjectSummary } from '../../core/s3-client.ts';
+import type { TotalName } from '../../formats/csv/total-name.ts';
 import type { TableContext } from '../../formats/rows/context.ts';
 import { createNotes, type Notes } from '../../formats/rows/notes.ts';
 import type { TableDoubt, TableOptions } from '../../formats/rows/options.ts';
@@ -21,12 +22,12 @@ import { assembleTable, KEY_COLUMN } from '../table.ts';
 import { type FieldUses, profileTable, type TypedTable } from '../typing.ts';
 import { compareFiles } from '../unlike-files.ts';
 import type { Restriction } from './boundary.ts';
-import type { QueryContext, TableArguments } from './context.ts';
+import { type QueryContext, signCount, type TableArguments } from './context.ts';
 import { withKeyColumn } from './key-column.ts';
 import { loadParts } from './parts.ts';
 import { keysToRead } from './pruning.ts';
 import { type FileSelection, selectForPreview, selectNeeded } from './selection.ts';
-import { picksNames, totalNameDoubt } from './total-name.ts';
+import { picksNames } from './total-name.ts';
 
 export interface LoadedTable extends TypedTable {
   source: ResolvedTable;
@@ -129,13 +130,16 @@ function usesOf({ ranked, used, names, keys, literals, isOrdered }: Statement, r
 type Typer = (options: TableOptions) => Promise<LoadedTable>;
 
 async function loadSelection(
-  { statement, withTotals }: QueryContext,
+  query: QueryContext,
   resolving: TableContext,
   source: ResolvedTable,
   selection: FileSelection,
   restriction: Restriction | undefined,
 ): Promise<Typer> {
-  const { ctx, loaded, parts } = await loadParts(resolving, source, selection.files, withTotals);
+  const { statement } = query;
+  // Under a restriction, a statement must not learn from the outcome which names there are.
+  const isPicked = (name: TotalName): boolean => !restriction && picksNames(statement, source.name, name);
+  const { ctx, loaded, parts } = await loadParts(resolving, source, selection.files, query, isPicked);
   const table = assembleTable(ctx, { ...source, parts });
   noteSelection(source, selection, loaded.isCut, ctx.notes);
   const isListed = source.format !== undefined || source.writeLog !== undefined;
@@ -143,10 +147,6 @@ async function loadSelection(
   const areTakenAsGiven = isListed || source.schema !== undefined || selection.files[0]?.format === 'parquet';
   if (!areTakenAsGiven && parts.length > 1) await askAboutRepeats(ctx, table);
   if (!source.schema) compareFiles(ctx, table, isListed);
-  const totalName = ctx.options.totals ? undefined : ctx.names?.found;
-  // Under a restriction, a statement must not learn from the outcome which names there are.
-  if (totalName && (restriction || !picksNames(statement, table.name, totalName)))
-    ctx.doubts.push(totalNameDoubt(totalName));
   const named = statement.names
     .union(statement.keys)
     .union(statement.strings)
@@ -166,7 +166,7 @@ async function loadSelection(
       loadDoubts: distinctDoubts(ctx.doubts),
       format: source.format ?? loaded.formats.join(', '),
       objectsRead: selection.files.length,
-      filesWithTotals: totalName ? parts.map(({ key }) => key) : [...(ctx.filesWithTotals ?? [])],
+      filesWithTotals: [...ctx.filesWithTotals!],
       isPartial: loaded.isCut || source.isCut === true || selection.unread > 0,
       hasUnseenFiles: !source.schema && selection.ruledOut > 0,
     };
@@ -205,10 +205,8 @@ export function createLoader(
     const [ctx, source] = await remembered(sources, table, () => resolve(table));
     async function loadSome(selection: FileSelection): Promise<LoadedTable> {
       const keys = selection.files.map(({ key, isRuledOut }) => [key, isRuledOut]);
-      const type = await remembered(
-        typers,
-        [table, keys, query.withTotals.size, restriction && options.time_zone],
-        () => loadSelection(query, ctx, source, selection, restriction),
+      const type = await remembered(typers, [table, keys, signCount(query), restriction && options.time_zone], () =>
+        loadSelection(query, ctx, source, selection, restriction),
       );
       return type(options);
     }

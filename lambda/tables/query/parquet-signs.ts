@@ -1,14 +1,13 @@
 // Searching a Parquet file for totals takes all its rows and columns. So first a few of its numbers are asked for a sign of
 // one, a value that the others add up to: those that the statement has fetched anyway, the first row group, and the footer.
-import { MAX_NAMES, WORLD } from '../../formats/csv/name-sums.ts';
 import { oddsOf, rarity, ROUNDING, UNLIKELY } from '../../formats/csv/total-signs.ts';
 import { fetchChunks, storedColumnsIn, type Wanted } from '../../formats/parquet/chunks.ts';
 import type { ParquetPart } from '../../formats/parquet/footer.ts';
 import { type RowGroup, rowGroupsOf } from '../../formats/parquet/statistics.ts';
-import { AMOUNT_TYPE, groupBy, scanOf } from '../../formats/rows/part.ts';
-import type { QueryContext } from './context.ts';
+import { groupBy, scanOf } from '../../formats/rows/part.ts';
+import { amountsOf, findTotalNames, showsTotalName } from '../parquet-names.ts';
+import { type QueryContext, signCount } from './context.ts';
 
-const MAX_COLUMNS = 4;
 /** How many are fetched from a large table for a statement that reads no number, as a count does. */
 const UNASKED_COLUMNS = 2;
 /** A cube over four columns has every amount this many times. */
@@ -22,17 +21,7 @@ const MAX_SKEW = 100_000;
 /** Up to this size, the numbers of all files are fetched. */
 const SMALL_TABLE = { files: 16, rows: 100_000 };
 
-/** Of a name in a dictionary page, at most. */
-const NAME_SIZE = 16;
-
 type Sums = [sum: number, peak: number, count: number, last: number];
-
-/** The SQL of a file's last numbers, since its keys and years come first. */
-function amountsOf({ layout }: ParquetPart, among?: ReadonlySet<number>): string[] {
-  const amounts = layout.columns.filter(({ type = '', sql }) => AMOUNT_TYPE.test(type) && /^c\d+$/.test(sql));
-  const chosen = amounts.map(({ sql }) => sql).filter((sql) => !among || storedColumnsIn(sql).isSubsetOf(among));
-  return chosen.slice(-MAX_COLUMNS);
-}
 
 /** Whether the column adds up to its largest value a few times over: once for its data, and once for each level of totals. */
 function hasGrandTotal([sum, peak, count]: Sums, unlikely: number): boolean {
@@ -148,31 +137,6 @@ async function rowsToSubtotal(query: QueryContext, groups: RowGroup[], amounts: 
   return firstRows(part, far.rows[1]);
 }
 
-/** The files in which the rows of one name have half of a column's sum, or are called World. Only strings that repeat are fetched for it. */
-async function withHalves(query: QueryContext, parts: ParquetPart[], amounts: string[]): Promise<ParquetPart[]> {
-  const { columns } = parts[0]!.layout;
-  const strings = columns.flatMap(({ type, sql }) => (type === 'VARCHAR' ? sql : [])).slice(0, MAX_COLUMNS);
-  if (strings.length === 0) return [];
-  const groups = await rowGroupsOf(query.session, parts, () => new Map(strings.map((sql) => [sql, sql])));
-  const names = strings.filter((sql) =>
-    groups.every(
-      ({ statistics, rowCount }) => (statistics[sql]?.size ?? Infinity) < NAME_SIZE * MAX_NAMES + 2 * rowCount,
-    ),
-  );
-  if (names.length === 0) return [];
-  await fetchAmounts(query, parts, names);
-  const isHalf = amounts.map(
-    (sql) => `abs(sum(sum(${sql}::DOUBLE)) OVER file / sum(${sql}::DOUBLE) - 2) < ${ROUNDING / 10}`,
-  );
-  const isWorld = names.map((sql) => `regexp_full_match(${sql}, '${WORLD}', 'i')`);
-  const rows = await query.session.rows<[number]>(
-    `SELECT DISTINCT file_index::INTEGER FROM ${scanOf(parts)} GROUP BY GROUPING SETS (${names.map((sql) => `(file_index, ${sql})`).join()})
-     WINDOW file AS (PARTITION BY file_index, grouping(${names.join()}))
-     QUALIFY count(*) OVER file > 2 AND 2.5 * count(*) <= sum(count(*)) OVER file AND (${[...isHalf, ...isWorld].join(' OR ')})`,
-  );
-  return rows.map(([index]) => parts[index]!);
-}
-
 /** @param alike Files of one layout. */
 async function withSigns(query: QueryContext, alike: Wanted[], isSmall: boolean): Promise<ParquetPart[]> {
   const parts = alike.map(({ part }) => part);
@@ -201,15 +165,24 @@ async function withSigns(query: QueryContext, alike: Wanted[], isSmall: boolean)
   const unlikely = Math.max(UNLIKELY, 10 * parts.length + rowCountOf(parts) / 100);
   const hasSubtotals = await hasSubtotal(query, await rowsToSubtotal(query, leading, amounts), amounts, unlikely);
   if (hasSubtotals) return parts;
-  const halves = isSmall && summed.length > 0 ? await withHalves(query, summed, amounts) : [];
-  return [...halves, ...(await withGrandTotals(query, summed, amounts))];
+  const withTotals = await withGrandTotals(query, summed, amounts);
+  if (withTotals.length > 0 || !parts.some(({ key, copy }) => copy.mayHaveNames && !query.totalNames.has(key)))
+    return withTotals;
+  const rest = parts.filter((part) => !summed.some(({ key }) => key === part.key));
+  const isSuspect = rest.length > 0 && (await showsTotalName(query, isAtHand ? rest[0]! : start, amounts));
+  const whole = isSuspect ? parts.map((part) => upTo(part, Infinity)) : summed;
+  // A rate does not add up, but the counts beside it do.
+  const names = await findTotalNames(query, whole, isSmall ? amountsOf(first) : amounts);
+  for (const { key } of names.length > 0 ? parts : []) query.totalNames.set(key, names);
+  return [];
 }
 
-/** The files that show a sign of totals, and have not been searched for them. */
-export async function findSigns(query: QueryContext, read: Wanted[]): Promise<ParquetPart[]> {
+/** Adds to the query the files that show a sign of totals and have not been searched for them, and tells whether any do. */
+export async function findSigns(query: QueryContext, read: Wanted[]): Promise<boolean> {
+  const known = signCount(query);
   const isSmall = read.length <= SMALL_TABLE.files && rowCountOf(read.map(({ part }) => part)) <= SMALL_TABLE.rows;
-  const found: ParquetPart[] = [];
   for (const alike of groupBy(read, ({ part }) => part.layout.id))
-    found.push(...(await withSigns(query, alike, isSmall)));
-  return found.filter(({ copy }) => copy.mayHaveTotals);
+    for (const { key, copy } of await withSigns(query, alike, isSmall))
+      if (copy.mayHaveTotals) query.withTotals.add(key);
+  return signCount(query) > known;
 }

@@ -133,7 +133,7 @@ async function open(
     ]),
   ]);
   if (isDrawn) statement.used = statement.usedOrGrouped = statement.isWide ? undefined : statement.names;
-  const query = { session, context, statement, withTotals: new Set<string>() };
+  const query: QueryContext = { session, context, statement, withTotals: new Set(), totalNames: new Map() };
   const read = datasets.filter((name) => statement.reads.some(({ table }) => table === fold(name)));
   const tables = [...named, ...read.map((name) => toCallTable(context, { name, dataset: name }))];
   await defineMacros(query, [statement.sql, ...tables.map(({ dataset }) => dataset?.boundary?.where)].join('\n'));

@@ -1,0 +1,78 @@
+// What a reader keeps of a file's rows, by which the file shows that it repeats rows of another.
+import { hashOf, mix } from '../bytes/hash.ts';
+import type { Cells } from './cells.ts';
+import type { RowLog } from './row-log.ts';
+
+/** Fewer are equal in two files by chance. */
+export const START_ROWS = 3;
+/** Each file keeps so many of its first rows, and up to as many of the others. */
+const KEPT_ROWS = { least: 10, most: 100, ofTable: 10_000 };
+/** Texts that differ do so early. */
+const KEPT_SIZE = 128;
+
+const float = new Float64Array(1);
+const floatWords = new Int32Array(float.buffer);
+
+/** The hash of each cell. */
+export type HashedRow = number[];
+
+/** The hash of a row's cells from the third on, up to a width. */
+export function restOf(row: ArrayLike<number>, width = row.length): number {
+  let rest = 0;
+  for (let at = 2; at < width; at++) rest = mix(rest, row[at]!);
+  return rest;
+}
+
+export class RowSample {
+  /** What the log calls the file. */
+  readonly id: number;
+  count = 0;
+  /** The first rows, and their texts. */
+  readonly head: HashedRow[] = [];
+  readonly texts: string[] = [];
+  /** Evenly spaced rows below those. */
+  spread: HashedRow[] = [];
+  readonly last: Int32Array;
+  private distance = 1;
+  private readonly keptRows: number;
+  private readonly log: RowLog;
+
+  constructor(log: RowLog, width: number, fileCount: number) {
+    const { least, most, ofTable } = KEPT_ROWS;
+    this.log = log;
+    this.id = log.fileCount++;
+    this.last = new Int32Array(width);
+    this.keptRows = Math.max(least, Math.min(most, Math.floor(ofTable / fileCount)));
+  }
+
+  add(cells: Cells, row: number): void {
+    const { last, keptRows } = this;
+    const first = row * last.length;
+    const { bytes, bounds, amounts } = cells;
+    for (let at = 0; at < last.length; at++) {
+      const amount = (float[0] = amounts[first + at]!);
+      const start = bounds[2 * (first + at)]!;
+      const end = bounds[2 * (first + at) + 1]!;
+      last[at] = Number.isNaN(amount)
+        ? hashOf(bytes, start, Math.min(end, start + KEPT_SIZE))
+        : mix(mix(1, floatWords[0]!), floatWords[1]!);
+    }
+    this.log.add(this.id, last[0]!, last[1] ?? 0, restOf(last));
+    const below = this.count++ - keptRows;
+    if (below < 0) this.addHead(cells, first);
+    else if ((below & (this.distance - 1)) === 0 && this.spread.push([...last]) > keptRows) {
+      this.spread = this.spread.filter((_, at) => at % 2 === 0);
+      this.distance *= 2;
+    }
+  }
+
+  private addHead({ bytes, bounds, amounts }: Cells, first: number): void {
+    const texts = Array.from(this.last, (_, column) => {
+      const [amount, start] = [amounts[first + column]!, bounds[2 * (first + column)]!];
+      if (!Number.isNaN(amount)) return Number.isFinite(amount) ? amount : '';
+      return bytes.toString('latin1', start, Math.min(bounds[2 * (first + column) + 1]!, start + KEPT_SIZE));
+    });
+    this.head.push([...this.last]);
+    this.texts.push(texts.join('\t'));
+  }
+}
