@@ -69,3 +69,11 @@ test.each([
   expect(await of()).toEqual(REFUSED);
   expect(await of({ types: { v: 'VARCHAR' } })).toMatch(/^(1|∅)$/);
 });
+
+test.each([
+  ['2026-01-03\n2026-01-20\n46081\n', '2026-02-28'],
+  ['46023\n46024\n46025\n13/02/2026\n', '2026-02-13'],
+  ['2026-01-03\n2026-01-20\n2026-01-21\nopen\n46081.75\n', '2026-02-28T18:00:00'],
+])("a choice reads Excel's numbers among the dates %j", async (values, latest) => {
+  expect(await outcome(`d\n${values}`, { sql: 'SELECT max(d) FROM data' })).toContain(latest);
+});

@@ -303,3 +303,17 @@ describe('files that are long enough to be parsed once', () => {
     expect(await ask("SELECT count(name) FROM data WHERE site = 'b'")).toBe(`${LONG}`);
   });
 });
+
+test.each([2, 3000])('rows below the header in another order are read by it, after %i rows', async (count) => {
+  const first = 'a,"",7,x\n'.repeat(count);
+  const text = `k,note,n,kind\n${first}kind,n,k,note\ny,50,b,\ny,61,b,""\nk,note,n,kind\nc,,400,z\n`;
+  const sql = 'SELECT k, kind, sum(n), count(note) FROM data GROUP BY ALL ORDER BY ALL';
+  expect(await outcome(text, { sql })).toBe(`a|x|${7 * count}|${count} / b|y|111|1 / c|z|400|0`);
+});
+
+test('so are rows of only text, and those of a second table that is chosen to be one with the first', async () => {
+  const sql = "SELECT string_agg(town, '' ORDER BY town) FROM data";
+  const rows = 'name,town\nAnn,Oslo\nBo,Rome\n';
+  expect(await outcome(`${rows}town,name\nBern,Cy\n`, { sql })).toBe('BernOsloRome');
+  expect(await outcome(`${rows}\ntown,name\nBern,Cy\n`, { sql })).toEqual(['OsloRome', 'Bern', 'BernOsloRome']);
+});

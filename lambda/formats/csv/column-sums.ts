@@ -94,6 +94,11 @@ export class ColumnSums {
     }
   }
 
+  /** With the rows that may be totals. */
+  allSums(): Float64Array {
+    return this.sums.map((sum, column) => sum + this.held[column]!);
+  }
+
   hold(amounts: Float64Array): void {
     this.heldCount++;
     for (const [column, amount] of amounts.entries()) if (isAmount(amount)) this.held[column]! += amount;

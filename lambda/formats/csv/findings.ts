@@ -15,6 +15,7 @@ const NOTES = {
   footer: `of text below the table, left out${KEPT}`,
   units: `of units or further names below the header, not read as data${KEPT}`,
   header: `with the header again, left out${KEPT}`,
+  movedHeader: `with the header in another order, by which the rows below were read${KEPT}`,
   comment: `with only a # comment or dashes, left out${KEPT}`,
   empty: 'with no value, left out',
   skipped: 'left out, as the arguments ask',

@@ -6,8 +6,8 @@ import type { RowFinding } from './findings.ts';
 import { createGridFile, type GridSource, type StoredRow } from './grid-file.ts';
 import { groupLabelDoubts, labelFiller } from './group-labels.ts';
 import { isSpeltAsHeader, MAX_TITLE_ROWS } from './header.ts';
-import { isAnotherHeader, misfitOf, type Outline, outlineOf, subheadersOf } from './outline.ts';
-import { amountsOf, EMPTY, extentOf, filled, isLabel, isRule, type Row } from './row.ts';
+import { isAnotherHeader, misfitOf, type Outline, outlineOf, placesOfNames, subheadersOf } from './outline.ts';
+import { amountsOf, EMPTY, extentOf, filled, isLabel, isRule, reorder, type Row } from './row.ts';
 import type { GridCopy } from './siblings.ts';
 import type { Spool } from './spool.ts';
 import type { Survey } from './survey.ts';
@@ -24,8 +24,8 @@ export interface Grid extends Pick<Outline, 'width' | 'names' | 'groupMark'> {
   hasEnded(): boolean;
   /**
    * Takes rows by their amounts alone, up to one whose text a rule needs, and gives how many it took. The caller adds
-   * their lines to the spool and the survey. Each must have `width` cells, follow no empty row, and have neither a name of
-   * the header in its place nor a total's label.
+   * their lines to the spool and the survey. Each must have `width` cells, follow no empty row, and have neither the header's
+   * first name nor a total's label.
    *
    * @param line Of the first. The others follow it, one on each line.
    */
@@ -70,6 +70,8 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
   const totals = createTotals<StoredRow>(ctx, width, block);
   /** The last rows, while each has only a text: a footer, the title of another table, or data. */
   const texts: { row: Row; stored: StoredRow; isSetOff: boolean }[] = [];
+  /** Where the rows have the header's columns, below one in another order. */
+  let places: number[] | undefined;
   let rowCount = 0;
   let hasLoneValues = false;
   let nextTable: TableDoubt | undefined;
@@ -134,7 +136,8 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
       return findings.count('comment', line);
     const isSame = (top: Row): boolean =>
       extentOf(top) === extentOf(row) && top.cells.every((cell, at) => cell === (cells[at] ?? ''));
-    const isHeader = width > 1 && headerRows.some(isSame);
+    const moved = placesOfNames(row, outline);
+    const isHeader = width > 1 && (moved !== undefined || headerRows.some(isSame));
     const isSetOff = row.gap > usualGap && rowCount + texts.length > 0;
     const namesNumbers = numbers.length > 0 && numbers.every((column) => isLabel(cells[column]));
     const isApart =
@@ -145,9 +148,11 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
     const isBreak = rowCount > 0 && (lastRow ?? -1) < 0 && isApart;
     if (isBreak && (isHeader || isAnotherHeader(row, outline))) return endAbove(row, isHeader);
     if (isHeader) for (const text of texts) text.isSetOff = true;
-    if (isHeader) return findings.count('header', line);
+    if (isHeader) places = moved;
+    if (isHeader) return findings.count(moved ? 'movedHeader' : 'header', line);
 
     source.interpret(row, header);
+    if (places) reorder(row, places);
     fill?.(row);
     for (const issue of row.issues ?? []) if (issue !== 'cutOff' && issue !== 'struck') findings.count(issue, line);
     const stored = store(row);
@@ -215,7 +220,7 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
       const wanted = lastRow !== undefined && lastRow > 0 ? Math.min(count, lastRow - line + 1) : count;
       const usual = hasEnded ? 0 : countUsual(rows, wanted, width, isUsed, numbers);
       if (asWritten) return usual;
-      return texts.length === 0 && rowCount > 0 && !fill ? totals.addData(rows, usual) : 0;
+      return texts.length === 0 && rowCount > 0 && !fill && !places ? totals.addData(rows, usual) : 0;
     },
   };
 }

@@ -99,6 +99,14 @@ export function misfitOf(
   return cells.every(fits) ? 'short' : 'ragged';
 }
 
+/** If a row has the header's names in another order, as files that were joined may, where each of them is in it. */
+export function placesOfNames({ cells }: Row, { names }: Outline): number[] | undefined {
+  if (names.length < 2 || !cells.includes(names[0]!) || filled({ cells }).length !== names.length) return undefined;
+  const places = names.map((name) => cells.indexOf(name));
+  const areAll = !places.includes(-1) && new Set(places).size === names.length;
+  return areAll && places.some((place, at) => place !== at) ? places : undefined;
+}
+
 /** Whether a row below an empty one names columns, and is no row of this table. */
 export function isAnotherHeader(row: Row, { names, block, width, figures, delimiter }: Outline): boolean {
   const isName = (cell: string): boolean => isLabel(cell) || sortOf(cell) === 'year';

@@ -46,9 +46,8 @@ export class PlainLines {
   private readonly hasUsualQuotes: boolean;
   /** The bytes at which a cell without quotes ends, or needs the record reader. */
   private readonly stops = new Uint8Array(256);
-  /** A line with this name of the header in its place may be the header again. */
+  /** A line with the header's first name may be the header again. */
   private readonly name: Buffer;
-  private readonly nameColumn: number;
   /** Of a batch of lines: the amounts of their cells, row by row, and where each line ends. */
   private readonly amounts: Float64Array;
   private readonly ends: Int32Array;
@@ -61,8 +60,7 @@ export class PlainLines {
     this.hasUsualQuotes = quoting !== 'single' && quoting !== 'none';
     for (const byte of [this.mark, LF, CR, QUOTE, BACKSLASH]) this.stops[byte] = 1;
     if (quoting === 'single') this.stops[APOSTROPHE] = 1;
-    this.nameColumn = grid.names.findIndex(Boolean);
-    this.name = Buffer.from(grid.names[this.nameColumn] ?? '');
+    this.name = Buffer.from(grid.names.find(Boolean) ?? '');
     this.ends = new Int32Array(Math.ceil(MAX_BATCH_CELLS / grid.width));
     this.amounts = new Float64Array(this.ends.length * grid.width);
     this.bounds = new Int32Array(2 * this.amounts.length);
@@ -70,7 +68,7 @@ export class PlainLines {
 
   /** Fills the batch with up to `most` lines that DuckDB reads as the record reader does, and gives their number. */
   private scan(bytes: Buffer, from: number, limit: number, most: number): number {
-    const { stops, amounts, bounds, ends, mark, name, nameColumn } = this;
+    const { stops, amounts, bounds, ends, mark, name } = this;
     const { width, groupMark } = this.grid;
     const nameLength = name.length;
     let at = from;
@@ -105,7 +103,7 @@ export class PlainLines {
           if (start === end) this.hasBareEmpty = true;
           else if (isPadded(bytes, start, end)) return row;
         }
-        const isLikeName = column === nameColumn && end - start === nameLength && bytes[start] === name[0];
+        const isLikeName = end - start === nameLength && bytes[start] === name[0];
         if (isLikeName && name.compare(bytes, start, end) === 0) return row;
         if (isShortNumber) continue;
         if (bytes[start] === APOSTROPHE) return row;

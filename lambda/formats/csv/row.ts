@@ -35,6 +35,17 @@ export function flag(row: Pick<Row, 'issues'>, issue: RowIssue): void {
   if (!row.issues?.includes(issue)) (row.issues ??= []).push(issue);
 }
 
+/** @param places Of the cells that come first, second and so on. Any further cells follow them. */
+export function reorder(row: Row, places: number[]): void {
+  const inOrder = (cells: string[]): string[] => [
+    ...places.map((place) => cells[place] ?? ''),
+    ...cells.filter((_, at) => !places.includes(at)),
+  ];
+  row.cells = inOrder(row.cells);
+  row.values &&= inOrder(row.values);
+  row.quoted &&= row.quoted.map((column) => (places.includes(column) ? places.indexOf(column) : column));
+}
+
 /** A number, date or time. */
 export function isFigure(cell: string): boolean {
   return FIGURE.test(cell);

@@ -49,8 +49,6 @@ export class Survey {
     names.found.push(...own);
     if (names.sums) names.sums.merge(this.sums);
     else names.sums = this.sums;
-    return own.some(({ rowCount }) => Math.abs(rows.doubtful.length / rowCount - 1) < 0.01)
-      ? { ...rows, doubtful: [] }
-      : rows;
+    return own.some(({ rowCount }) => rowCount === rows.doubtful.length) ? { ...rows, doubtful: [] } : rows;
   }
 }

@@ -54,7 +54,9 @@ function levelsOf({ text, sums, gaps }: Name, others: Sums[], all: Sums, chance:
     const isExact = error < ROUNDING / 10 && odds > chance.unlikely * Math.min(others.length + 1, 50);
     const isNear = chance.isCrowded && standsOut && levels > Math.round(levels) && error < UNSEEN * levels;
     const isLevel = Math.round(levels) === 2 || (standsOut && levels > 2);
-    const isTotal = count > 1 && !gaps[at] && isLevel && (isExact || isNear);
+    // Two names that have the same years have half of their sum each.
+    const hasTwin = others.some((other) => other[at] === sum);
+    const isTotal = count > 1 && !gaps[at] && !hasTwin && isLevel && (isExact || isNear);
     return isAmount(sum) && (isTotal || (standsOut && WORLD.test(text))) ? levels : undefined;
   });
   return found.find((levels) => levels !== undefined && isHalf(levels)) ?? found.find(Boolean);

@@ -4,7 +4,7 @@
 import type { TableContext } from '../rows/context.ts';
 import { ClosingRows } from './closing-rows.ts';
 import { ColumnSums, type Match } from './column-sums.ts';
-import { createLeads } from './distant-totals.ts';
+import { GroupFinder } from './groups.ts';
 import { LabelUses } from './label-uses.ts';
 import { addKeyless } from './rollup.ts';
 import { EMPTY, isFigure, type Row } from './row.ts';
@@ -49,7 +49,7 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
   const totals: Suspect<Handle>[] = [];
   const closing = new ClosingRows<Suspect<Handle>>();
   const uses = new LabelUses();
-  const leads = createLeads<Suspect<Handle>>(width);
+  const groups = new GroupFinder<Suspect<Handle>>(columns);
   const peaks: Evidence<Handle>['peaks'] = new Map();
   let lastSum: Evidence<Handle>['lastSum'];
   let latest: Evidence<Handle>['latest'];
@@ -62,23 +62,22 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
   const isAfterTotal = (): boolean => closing.trailing?.rows.length === 0;
 
   /** A sum settles the suspects inside its group: those that it counts are data, and a certain one counts no total. */
-  function closeGroup({ since, isWithHeld, hits, count }: Match, shownBy?: Suspect<Handle>): void {
+  function closeGroup({ since, isWithHeld, hits, count, error }: Match, shownBy?: Suspect<Handle>): void {
     const isCertain = shownBy !== undefined;
     const start = boundaries[since]!;
-    // Totals that add up to a further total are no data for that.
-    if (
-      isWithHeld &&
-      columns.rowCount === start.rowCount &&
-      suspects.slice(start.heldCount).every(({ isBare }) => isBare)
-    )
-      return;
+    const inside = isWithHeld ? suspects.slice(start.heldCount) : [];
+    // Totals that add up to a further total are no data for that, and nor is a subtotal for a sum that may be chance.
+    if (isWithHeld && columns.rowCount === start.rowCount && inside.every(({ isBare }) => isBare)) return;
+    if (!isCertain && inside.some(({ isBare, state }) => isBare && state === 'doubtful')) return;
     if (isWithHeld || isCertain) boundaries.length = since + 1;
     if (!isWithHeld && !(isCertain && count > 1)) return;
     held.set(start.held);
     columns.heldCount = start.heldCount;
     for (const suspect of suspects.splice(start.heldCount)) {
-      const isLeftOut =
-        !isWithHeld && (suspect.state !== 'adds up' || hits.some((at) => isAmount(suspect.amounts[at])));
+      // A sum that is off by nearly as much as a row does not show whether it counts that row.
+      const isMissed = (at: number): boolean =>
+        isAmount(suspect.amounts[at]) && Math.abs(suspect.amounts[at]! / shownBy!.amounts[at]!) > 10 * error;
+      const isLeftOut = !isWithHeld && (suspect.state !== 'adds up' || hits.some(isMissed));
       if (isLeftOut) columns.totalCount = totals.push(Object.assign(suspect, { state: 'total', shownBy }));
       else columns.add(suspect.amounts);
     }
@@ -150,6 +149,8 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
     const last = suspects.at(-1);
     if (last?.position === columns.rowCount) last.words = last.words.filter((word) => !words.includes(word));
 
+    const isStatistic = row.formula === 'statistic' || (MEAN_LABEL.test(label ?? '') && !SUM_LABEL.test(label ?? ''));
+    if (!isStatistic) groups.add({ amounts, item: suspect, isLabelled: Boolean(isLabelled) });
     const state = isLabelled ? judgeLabelled(row, suspect, row.cells.indexOf(label!)) : judgeUnlabelled(suspect);
     suspect.state = state ?? 'adds up';
     if (label && isLabelled && !row.formula)
@@ -165,9 +166,13 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
     }
     closing.add(row, suspect, isSetOff, columns.rowCount);
     latest = { row, suspect };
-    if (amounts[keyAt] === EMPTY && keyless.length < maxKeyless) keyless.push(suspect);
+    if (amounts[keyAt] === EMPTY && keyless.length < maxKeyless)
+      keyless.push(
+        Object.assign(suspect, {
+          place: { amounts, above: columns.allSums(), position: columns.rowCount + columns.heldCount },
+        }),
+      );
     else if (amounts[keyAt] === EMPTY) addKeyless(rollupSums, amounts);
-    leads.add(amounts, suspect, Boolean(isLabelled));
     for (const [column, amount] of amounts.entries()) if (columns.isPeak(amount, column)) peaks.set(column, suspect);
     if (state && (state !== 'labelled' || suspects.length < MAX_SUSPECTS)) {
       suspects.push(suspect);
@@ -190,7 +195,7 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
         totals,
         closing,
         uses,
-        leads,
+        groups,
         peaks,
         keyless,
         maxKeyless,
@@ -203,7 +208,7 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
       if (closing.trailing || suspects.at(-1)?.position === columns.rowCount) return 0;
       let keyed = keyless.length < maxKeyless ? 0 : count;
       while (keyed < count && rows[keyed * width + keyAt] !== EMPTY) keyed++;
-      const taken = leads.addMembers(rows, columns.countData(rows, keyed));
+      const taken = groups.addData(rows, columns.countData(rows, keyed));
       columns.add(rows, taken);
       for (let first = 0; keyless.length === maxKeyless && first < taken * width; first += width)
         if (rows[first + keyAt] === EMPTY) addKeyless(rollupSums, rows, first);

@@ -2,11 +2,20 @@
 import type { TableContext } from '../rows/context.ts';
 import { type ClosingRows, SUMMARY_ROWS } from './closing-rows.ts';
 import type { ColumnSums } from './column-sums.ts';
-import { isTrailer, type Leads, mayBeStaleTotal, standsOut } from './distant-totals.ts';
+import { isTrailer, mayBeStaleTotal, standsOut } from './last-row.ts';
+import type { GroupFinder } from './groups.ts';
 import { type LabelUse, type LabelUses, mostlyMisses } from './label-uses.ts';
-import { addKeyless, grandTotalsOf, isRollup, type RollupSums, tooManyTotals } from './rollup.ts';
+import {
+  addKeyless,
+  addUpRuns,
+  type KeylessRow,
+  grandTotalsOf,
+  isRollup,
+  type RollupSums,
+  tooManyTotals,
+} from './rollup.ts';
 import type { Row } from './row.ts';
-import { isAmount, isPlainTotal, MEAN_LABEL, STATISTIC, UNLIKELY } from './total-signs.ts';
+import { isAmount, isPlainTotal, MEAN_LABEL, rarity, ROUNDING, STATISTIC, UNLIKELY } from './total-signs.ts';
 
 const FEW_FILES = 20;
 
@@ -33,6 +42,8 @@ export interface Suspect<Handle> {
   shownBy?: Suspect<Handle>;
   /** It adds up the rows since another suspect. */
   isPartial?: boolean;
+  /** Set for a row without a key. */
+  place?: KeylessRow;
 }
 
 export interface Evidence<Handle> {
@@ -43,7 +54,7 @@ export interface Evidence<Handle> {
   suspects: Suspect<Handle>[];
   closing: ClosingRows<Suspect<Handle>>;
   uses: LabelUses;
-  leads: Leads<Suspect<Handle>>;
+  groups: GroupFinder<Suspect<Handle>>;
   /** For each column, the last row that outweighs all above it. Only that one can be the sum of all the others. */
   peaks: Map<number, Suspect<Handle>>;
   /** The rows without a key, up to the most that are kept, and the sums of the others. */
@@ -61,8 +72,6 @@ export interface FoundTotals<Handle> {
   doubtful: Handle[];
 }
 
-const allSums = ({ sums, held }: ColumnSums): Float64Array => sums.map((sum, column) => sum + held[column]!);
-
 function isData<Handle>(evidence: Evidence<Handle>, { use, isSetOff, amounts, shownBy }: Suspect<Handle>): boolean {
   const { uses, columns } = evidence;
   if (!use) return shownBy !== undefined && isData(evidence, shownBy);
@@ -77,7 +86,7 @@ function addUpOthers(columns: ColumnSums, group: Suspect<unknown>[], unlikely: n
   const isFit = (column: number): boolean =>
     group.every(({ amounts }) => isAmount(amounts[column])) &&
     columns.counts[column]! + columns.heldCount > 2 * group.length;
-  return isRollup([{ ...own, all: allSums(columns).map((sum, column) => (isFit(column) ? sum : 0)) }], unlikely);
+  return isRollup([{ ...own, all: columns.allSums().map((sum, column) => (isFit(column) ? sum : 0)) }], unlikely);
 }
 
 function judgeLabelled<Handle>(evidence: Evidence<Handle>): FoundTotals<Suspect<Handle>> {
@@ -86,9 +95,10 @@ function judgeLabelled<Handle>(evidence: Evidence<Handle>): FoundTotals<Suspect<
   const endsInTotals = taken.at(-1)?.position === columns.rowCount;
   const isSure = ({ use, isWeak, shownBy }: Suspect<Handle>): boolean =>
     shownBy ? isSure(shownBy) : !(use && mostlyMisses(use)) && (!isWeak || endsInTotals);
+  const hasTotals = taken.length > 0 || suspects.some(({ state, isBare }) => state === 'doubtful' && isBare);
   const isDoubtful = ({ state, use, isSetOff, amounts }: Suspect<Handle>): boolean =>
     state === 'doubtful' ||
-    (state === 'labelled' && (taken.length > 0 || use?.mayFit || isSetOff || columns.hasLoneGap(amounts)));
+    (state === 'labelled' && (hasTotals || use?.mayFit || isSetOff || columns.hasLoneGap(amounts)));
   const bare = suspects.filter(({ isBare, state }) => isBare && state !== 'adds up');
   const arePlain = bare.every(({ use }) => use && isPlainTotal(use.label));
   return {
@@ -106,17 +116,21 @@ function judgeLabelled<Handle>(evidence: Evidence<Handle>): FoundTotals<Suspect<
 }
 
 function doubtUnlabelled<Handle>(evidence: Evidence<Handle>, unlikely: number): Suspect<Handle>[] {
-  const { columns, suspects, totals, latest, sample } = evidence;
+  const { columns, suspects, totals, latest, sample, keyless } = evidence;
   const others = sample.filter((row) => row !== latest?.row);
   const isMarked = (one: Suspect<Handle>): boolean =>
     one.isSetOff || columns.hasLoneGap(one.amounts) || (one === latest?.suspect && standsOut(latest.row, others));
   // The rows of a category end no group.
   const hasCategory = [...totals, ...suspects].some((one) => isData(evidence, one));
   const unlabelled = suspects.filter(({ state, isPartial }) => state === 'adds up' && !(hasCategory && isPartial));
-  const odds = unlabelled.reduce((all, one) => all * one.odds * (isMarked(one) ? UNLIKELY : 1), 1);
+  const odds = unlabelled.reduce((all, one) => all * one.odds * (isMarked(one) ? UNLIKELY + 1 : 1), 1);
   // Totals reach to the end of their table, so each row after the last makes chance the likelier cause.
   const rowsAfter = Math.min(columns.rowCount - (unlabelled.at(-1)?.position ?? 0), SUMMARY_ROWS);
-  return odds > unlikely * 10 ** rowsAfter ? unlabelled : [];
+  const areKeyless = addUpRuns(
+    keyless.map(({ place }) => place!),
+    unlikely,
+  );
+  return [...(odds > unlikely * 10 ** rowsAfter ? unlabelled : []), ...(areKeyless ? keyless : [])];
 }
 
 /** Rollups, and totals that sorting has put anywhere. The table's other files may show more of them. */
@@ -126,6 +140,7 @@ function doubtScattered<Handle>(
   evidence: Evidence<Handle>,
   certain: Set<Suspect<Handle>>,
   unlikely: number,
+  unlabelled: Suspect<Handle>[],
 ): Suspect<Handle>[] {
   const { columns, peaks, keyless, maxKeyless, rollupSums } = evidence;
   const rollup = keyless.filter((one) => !certain.has(one));
@@ -135,7 +150,7 @@ function doubtScattered<Handle>(
     amount: amounts[column]!,
     isLabelled: state === 'labelled',
   }));
-  const own = { ...rollupSums, key, all: allSums(columns), counts: columns.counts, peaks: candidates };
+  const own = { ...rollupSums, key, all: columns.allSums(), counts: columns.counts, peaks: candidates };
   const isWhole = ctx.isRollup === true || isRollup([own]);
   const isFull = keyless.length === maxKeyless;
   if (ctx.isRollup && isFull) throw tooManyTotals(maxKeyless);
@@ -144,7 +159,7 @@ function doubtScattered<Handle>(
     const one = peaks.get(column);
     return one?.amounts[column] === amount ? one : [];
   });
-  return [...(isWhole ? rollup : doubtUnlabelled(evidence, unlikely)), ...grand];
+  return [...(isWhole ? rollup : unlabelled), ...grand];
 }
 
 function judgeClosing<Handle>(evidence: Evidence<Handle>, certain: Set<Suspect<Handle>>): FoundTotals<Suspect<Handle>> {
@@ -159,11 +174,24 @@ function judgeClosing<Handle>(evidence: Evidence<Handle>, certain: Set<Suspect<H
   if (!latest) return found;
   const { row, suspect } = latest;
   const { amounts } = suspect;
-  const sums = allSums(columns).map((sum, column) => sum - (isAmount(amounts[column]) ? amounts[column]! : 0));
+  const sums = columns.allSums().map((sum, column) => sum - (isAmount(amounts[column]) ? amounts[column]! : 0));
   const above = { count: columns.rowCount + suspects.length - 1, sums, sample: sample.filter((one) => one !== row) };
   const isStale = !isData(evidence, suspect) && mayBeStaleTotal(row, amounts, columns, sample);
   if (isStale || isTrailer(row, amounts, above)) found.doubtful.push(suspect);
   return found;
+}
+
+/** A first or last row that adds up the data, where subtotals that are only suspected stand between. */
+function grandTotalsBeside<Handle>(
+  { columns, peaks, latest }: Evidence<Handle>,
+  subtotals: Set<Suspect<Handle>>,
+): Suspect<Handle>[] {
+  const others = { keyless: new Float64Array(columns.sums.length), keylessCount: 0 };
+  for (const { amounts, state } of subtotals) if (state !== 'total') addKeyless(others, amounts);
+  const rest = columns.allSums().map((sum, column) => sum - others.keyless[column]!);
+  return [...peaks.values(), ...(latest ? [latest.suspect] : [])].filter(({ amounts }) =>
+    amounts.some((amount, column) => Math.abs(rest[column]! / amount - 2) < ROUNDING && rarity(amount) > UNLIKELY),
+  );
 }
 
 /** @param key Of the file. */
@@ -172,12 +200,17 @@ export function verdictOn<Handle>(ctx: TableContext, key: string, evidence: Evid
   const unlikely = UNLIKELY * (ctx.options.totals ? 1 : Math.max(1, (ctx.fileCount ?? 1) / FEW_FILES));
   const labelled = judgeLabelled(evidence);
   const certain = new Set(labelled.totals);
-  const scattered = doubtScattered(ctx, key, evidence, certain, unlikely);
+  const grouped = evidence.groups.finish(unlikely);
+  const unlabelled = grouped.totals.length > 0 ? grouped.totals : doubtUnlabelled(evidence, unlikely);
+  const scattered = doubtScattered(ctx, key, evidence, certain, unlikely, unlabelled);
   const closing = judgeClosing(evidence, certain);
-  const above = evidence.leads.finish(unlikely);
-  for (const one of [...closing.totals, ...above.rows.filter(({ isBare }) => isBare && above.isCertain)])
+  for (const one of [...closing.totals, ...grouped.totals.filter(({ isBare }) => isBare && grouped.isFirstOnly)])
     certain.add(one);
-  const doubtful = new Set([...labelled.doubtful, ...scattered, ...closing.doubtful, ...above.rows]);
+  // Of two equal rows, a later sum takes the second for the total, but the groups know which it is.
+  const suspected = labelled.doubtful.filter(({ shownBy }) => !shownBy || grouped.totals.length === 0);
+  const doubtful = new Set([...suspected, ...scattered, ...closing.doubtful, ...grouped.totals]);
+  const found = doubtful.union(certain);
+  for (const one of found.size > 1 ? grandTotalsBeside(evidence, found) : []) doubtful.add(one);
   const handles = (some: Set<Suspect<Handle>>): Handle[] => [...some].map(({ handle }) => handle);
   return { totals: handles(certain), doubtful: handles(doubtful.difference(certain)) };
 }

@@ -14,6 +14,7 @@ const UNASKED_COLUMNS = 2;
 const MAX_LEVELS = 16;
 /** Subtotals are a habit of their writer, and show this early in the first file. */
 const HEAD_ROWS = 50_000;
+const FEW_ROWS = 10;
 /** A total of several row groups is more than this many times the largest value of a usual one. */
 const OUTLIER = 100;
 /** A row group's largest value is seldom more than this many times its mean. */
@@ -67,25 +68,41 @@ async function withGrandTotals(
   );
 }
 
-/** Whether one of the first values is the sum of all above it, with odds against chance above `unlikely`. */
+type Running = [value: number, sum: number, size: number, count: number, previous: number, first: number];
+
+/**
+ * Whether one of the first values is the sum of all above it, or the very first is that of those below it, once for each
+ * level of totals among them.
+ *
+ * @param unlikely The odds against chance that are enough.
+ */
 async function hasSubtotal(
   { session }: QueryContext,
   rows: string,
   amounts: string[],
   unlikely: number,
 ): Promise<boolean> {
-  const running = amounts.map(
-    (sql) =>
-      `[${sql}::DOUBLE, sum(${sql}::DOUBLE) OVER w, sum(abs(${sql}::DOUBLE)) OVER w, count(nullif(${sql}, 0)) OVER w, lag(${sql}::DOUBLE) OVER ()]`,
+  const running = amounts.map((sql) => {
+    const sums = [`sum(${sql}::DOUBLE)`, `sum(abs(${sql}::DOUBLE))`, `count(nullif(${sql}, 0))`];
+    return `[${sql}::DOUBLE, ${sums.map((sum) => `${sum} OVER w`).join()}, lag(${sql}::DOUBLE) OVER (), first(${sql}::DOUBLE) OVER w]`;
+  });
+  // Each of many figures may be rounded by itself.
+  const slack = `if(v[4] > ${FEW_ROWS}, ${ROUNDING / 10}, 1e-9)`;
+  const sums = await session.rows<[Running, boolean]>(
+    `SELECT v, abs(v[2] / v[1] - 2) < ${slack} AS isLast
+     FROM (SELECT unnest([${running.join()}]) AS v FROM ${rows} WINDOW w AS (ROWS UNBOUNDED PRECEDING))
+     WHERE v[4] > 2 AND v[1] <> 0 AND (isLast OR abs(v[2] / v[6] - least(greatest(round(v[2] / v[6]), 2), 5)) < ${slack})
+     LIMIT ${UNLIKELY}`,
   );
-  const sums = await session.rows<[[value: number, sum: number, size: number, count: number, previous: number]]>(
-    `SELECT v FROM (SELECT unnest([${running.join()}]) AS v FROM ${rows} WINDOW w AS (ROWS UNBOUNDED PRECEDING))
-     WHERE v[4] > 2 AND v[1] <> 0 AND abs(v[2] / v[1] - 2) < 1e-9 LIMIT ${UNLIKELY}`,
-  );
-  return sums.some(([[value, sum, size, count, previous]]) => {
+  return sums.some(([[last, sum, size, count, previous, first], isLast]) => {
+    const value = isLast ? last : first;
+    const members = Math.floor((count - 1) / (Math.round(sum / value) - 1));
     const isEvenlySpaced = Math.abs(previous / value - 2 / 3) < ROUNDING;
-    const odds = Math.abs(sum) < size ? rarity(value) / count : oddsOf(value, count - 1);
-    return odds > unlikely && !(count <= 4 && isEvenlySpaced);
+    // Any value that is a few times the usual one may head a few rows, so there only its digits count.
+    const isSure = isLast ? Math.abs(sum) === size : members > FEW_ROWS && rarity(value) > UNLIKELY;
+    const error = Math.abs(sum / value - Math.round(sum / value));
+    const odds = isSure ? oddsOf(value, members) : Math.min(rarity(value), 1 / error) / count;
+    return members > 1 && odds > unlikely && !(count <= 4 && isEvenlySpaced);
   });
 }
 

@@ -14,6 +14,7 @@ import {
   TEXT_TYPE,
 } from './conversion.ts';
 import { asRanks, mayBeVersions, RANKS, rankQuestion, samplesOf, VERSION_NAME } from './ranks.ts';
+import { asDatesWithSerials, serialChoices, SERIALS } from './serials.ts';
 import { trimmed, withoutWords } from './spellings.ts';
 
 /** What programs write for NULL in a column of text too. "N/A" and "none" are labels that people type. */
@@ -130,7 +131,7 @@ export async function infer(input: ConversionInput): Promise<Conversion> {
     const question = {
       kind: isMostlyTyped ? 'null_words' : 'order',
       cause,
-      choices: [AS_TEXT, lenient],
+      choices: [AS_TEXT, lenient, ...(await serialChoices(input, valuesOf(input.tallies)))],
     } satisfies FieldDoubt;
     return { ...conversion, question, orderQuestion };
   }
@@ -165,7 +166,7 @@ export async function follow(input: ConversionInput): Promise<Conversion> {
   if (type === 'NULL') return EMPTY;
   if (unit === RANKS) return asRanks(values);
   if (type === 'NUMBER' || NUMBER_TYPE.test(type)) return asNumbers(input);
-  if (DATE_TYPE.test(type)) return asDates(input);
+  if (DATE_TYPE.test(type)) return unit === SERIALS ? asDatesWithSerials(input) : asDates(input);
   const clocks = type === 'TIME' || type === 'INTERVAL' ? asClocks(input) : undefined;
   return clocks?.fits.length ? clocks : asCast(type, values);
 }

@@ -1,70 +1,7 @@
-// Rows that sum up others without following them directly: totals above their rows, a rollup's, and a file's trailer.
+// A last row that does not add up, and may yet be no data: a total that is out of date, or a file's trailer.
 import type { ColumnSums } from './column-sums.ts';
 import { isFigure, isLabel, type Row, shapeOf } from './row.ts';
-import { BARE_LABEL, isAmount, MAY_BE_NAME, oddsOf, ROUNDING, SUM_LABEL, UNLIKELY } from './total-signs.ts';
-
-export interface Leads<Item> {
-  /** Takes rows up to one that would head a group, and so must come with its item. Gives how many it took. */
-  addMembers(rows: Float64Array, count: number): number;
-  add(amounts: Float64Array, item: Item, isLabelled: boolean): void;
-  /** @param unlikely The odds against chance that are enough for a doubt. */
-  finish(unlikely: number): { rows: Item[]; isCertain: boolean };
-}
-
-/** Totals that stand above their rows, as in a pivot table. They count only if their groups make up the whole table. */
-export function createLeads<Item>(width: number): Leads<Item> {
-  const closed: Item[] = [];
-  let open: { item: Item; amount: number; rest: number; count: number; isLabelled: boolean } | undefined;
-  let column: number | undefined;
-  let odds = 1;
-  let sum = 0;
-  let isLabelledGroup = false;
-
-  function addMembers(rows: Float64Array, count: number): number {
-    if (!open) return column === -1 ? count : 0;
-    const slack = Math.abs(open.amount) * (open.isLabelled ? ROUNDING : 1e-9);
-    for (let row = 0; row < count; row++) {
-      const amount = rows[row * width + column!]!;
-      if (!isAmount(amount)) continue;
-      open.count++;
-      open.rest -= amount;
-      if (Math.abs(open.rest) > slack) continue;
-      close(open);
-      return row + 1;
-    }
-    return count;
-  }
-
-  function close({ item, amount, count, isLabelled }: NonNullable<typeof open>): void {
-    open = undefined;
-    // Two equal rows at the start show nothing.
-    if (count === 1 && !isLabelled && closed.length === 0) return void (column = -1);
-    closed.push(item);
-    isLabelledGroup = isLabelled && count > 1;
-    odds *= oddsOf(amount, count) * (isLabelledGroup ? UNLIKELY : 1);
-    sum += amount;
-  }
-
-  return {
-    addMembers,
-    add(amounts, item, isLabelled) {
-      if (column === undefined) {
-        const sizes = Array.from(amounts, (amount) =>
-          isAmount(amount) && !/^(19|20)\d\d$/.test(`${amount}`) ? amount : 0,
-        );
-        column = Math.max(...sizes) > 0 ? sizes.indexOf(Math.max(...sizes)) : -1;
-      }
-      const amount = amounts[column];
-      if (open) addMembers(amounts, 1);
-      else if (isAmount(amount)) open = { item, amount: amount!, rest: amount!, count: 0, isLabelled };
-    },
-    finish(unlikely) {
-      const isGrandTotal = open?.isLabelled && open.count === 0 && Math.abs(sum / open.amount - 1) < ROUNDING;
-      if (isGrandTotal) return { rows: [...closed, open!.item], isCertain: false };
-      return { rows: !open && odds > unlikely ? closed : [], isCertain: closed.length === 1 && isLabelledGroup };
-    },
-  };
-}
+import { BARE_LABEL, isAmount, MAY_BE_NAME, SUM_LABEL } from './total-signs.ts';
 
 /** Whether a row starts with a text that is spelt unlike those of all the first rows, which are spelt alike. */
 export function standsOut({ cells: [first = ''] }: Row, sample: Row[]): boolean {

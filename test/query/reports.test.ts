@@ -1,0 +1,102 @@
+// Seeded reports with totals at several levels. Each is answered without them, or asked about with a choice that is.
+import { describe, expect, test } from 'vitest';
+import { openOutcomes } from './delimited-outcomes.ts';
+import { parquet } from './lake.ts';
+
+const { outcome } = await openOutcomes();
+const BOTH = { sql: 'SELECT count(*), sum(n) FROM data' };
+
+function randomFrom(seed) {
+  let state = seed * 7919 + 13;
+  return (below) => (state = (state * 48_271) % 2_147_483_647) % below;
+}
+
+const sumOf = (amounts) => amounts.reduce((sum, amount) => sum + amount, 0);
+const LABELS = {
+  'no label': (keys) => keys,
+  'a name': (keys) => [...keys, 'Groceries'],
+  'a label': (keys) => [...keys, keys.length > 0 ? 'Subtotal' : 'Grand Total'],
+};
+
+/** Regions of towns of items, with each figure rounded by itself. */
+function report(seed, { label, isAbove, grand, most = 6, hasLosses = false }) {
+  const random = randomFrom(seed);
+  const data = [];
+  const rowOf = (keys, amounts) => [...[0, 1, 2].map((at) => keys[at] ?? null), Math.round(sumOf(amounts))];
+  function group(keys) {
+    if (keys.length === 3) {
+      const amount = (random(900_000) / 100 + 500) * (hasLosses && random(5) === 0 ? -1 : 1);
+      data.push(Math.round(amount));
+      return { rows: [rowOf(keys, [amount])], amounts: [amount] };
+    }
+    const count = keys.length === 2 ? 1 + random(most) : 3 + random(2);
+    const inner = Array.from({ length: count }, (_, at) =>
+      group([...keys, `${'RTI'[keys.length]}${keys.join('')}x${at}x`]),
+    );
+    const [rows, amounts] = [inner.flatMap((one) => one.rows), inner.flatMap((one) => one.amounts)];
+    const place = keys.length === 0 ? grand : isAbove ? 'first' : 'last';
+    const total = rowOf(LABELS[label](keys), amounts);
+    return { rows: place === 'first' ? [total, ...rows] : place === 'last' ? [...rows, total] : rows, amounts };
+  }
+  const { rows } = group([]);
+  return { rows, right: `${data.length}|${sumOf(data)}` };
+}
+
+const WRITERS = {
+  csv: (rows) => `region,town,item,n\n${rows.join('\n')}\n`,
+  jsonl: (rows) => rows.map(([region, town, item, n]) => JSON.stringify({ region, town, item, n })).join('\n'),
+  parquet: (rows) =>
+    parquet(
+      `FROM (VALUES ${rows.map((row) => `(${JSON.stringify(row).slice(1, -1).replaceAll('"', "'")})`).join()}) t(region, town, item, n)`,
+    ),
+};
+
+const outcomesOf = async (ending, rows) => [await outcome(await WRITERS[ending](rows), BOTH, `a.${ending}`)].flat();
+
+describe.each(Object.keys(LABELS))('totals with %s', (label) => {
+  test.each([
+    [false, 'last'],
+    [false, 'none'],
+    [true, 'first'],
+    [true, 'last'],
+    [true, 'none'],
+  ])('above their rows: %s; grand total: %s', async (isAbove, grand) => {
+    for (const [seed, ending] of Object.keys(WRITERS).entries()) {
+      for (const more of [{}, { most: 250, hasLosses: seed > 0 }]) {
+        const { rows, right } = report(seed, { label, isAbove, grand, ...more });
+        expect(await outcomesOf(ending, rows)).toContain(right);
+      }
+    }
+  });
+});
+
+test.each([
+  ['k,item,n\n,,1671\nN,tea,1671\n', ['2|3342', '1|1671']],
+  ['k,item,n\nN,tea,1671\n,,1671\n', ['2|3342', '1|1671']],
+  ['k,item,n\nN,,1191\nN,tea,1191\nS,,-1594\nS,tea,-1594\nGrand Total,,-403\n', ['5|-1209', '2|-403']],
+  ['k,n\nTotal,-190\na,-2239\nb,2935\nc,6422\nd,-7308\n', '4|-190'],
+  ['k,n\ndebit,1671\ncredit,1671\ndebit,2935\ncredit,2935\n', '4|9212'],
+])('the small report %j', async (text, expected) => {
+  expect(await outcome(text, BOTH)).toEqual(expected);
+});
+
+test('a group of one row may lack its total', async () => {
+  const { rows, right } = report(4, { label: 'no label', isAbove: true, grand: 'none', most: 4 });
+  const kept = rows.filter((row, at) => !(row[1] && !row[2] && !rows[at + 2]?.[2]));
+  expect(kept.length).toBeLessThan(rows.length);
+  expect(await outcomesOf('csv', kept)).toContain(right);
+});
+
+test('a row that is the sum of the two above it by chance counts in a large total', async () => {
+  const amounts = [1743, 2199, 3942, ...Array.from({ length: 2500 }, (_, at) => 1000 + ((at * 7919) % 9001))];
+  const text = `k,n\n${amounts.map((amount, at) => `item${at},${amount}\n`).join('')}Total,${sumOf(amounts) - 3000}\n`;
+  expect(await outcome(text, BOTH)).toBe(`2503|${sumOf(amounts)}`);
+});
+
+test('an item that has half of all years is no total', async () => {
+  const text = [0, 1, 2, 3].map((at) => {
+    const [year, tea, jam] = [2000 + at, 5640 + at * 911, 2515 + at * at * 337];
+    return `${year},tea,${tea}\n${year},jam,${jam}\n,both,${tea + jam}\n`;
+  });
+  expect(await outcome(`year,item,n\n${text.join('')}`, BOTH)).toEqual(['12|85608', '8|42804']);
+});
