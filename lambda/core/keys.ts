@@ -48,3 +48,10 @@ export function commonPrefixOf(key: string, prefix: string, delimiter: string | 
 export function describeKey({ bucket, key = '' }: { bucket: string; key?: string | undefined }): string {
   return quote(`s3://${bucket}/${key}`);
 }
+
+export function commonStart(keys: string[]): string {
+  const sorted = keys.toSorted();
+  const [first, last] = [Array.from(sorted[0]!), Array.from(sorted.at(-1)!)];
+  const end = first.findIndex((character, index) => character !== last[index]);
+  return first.slice(0, end < 0 ? undefined : end).join('');
+}

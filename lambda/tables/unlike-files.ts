@@ -1,5 +1,6 @@
 // Files of one table may gain and lose columns. Files with little in common, such as a lookup list, may be two tables.
 import { quote, ToolError } from '../core/errors.ts';
+import { commonStart } from '../core/keys.ts';
 import { areAlike } from '../formats/rows/columns.ts';
 import { isWanted, type TableContext } from '../formats/rows/context.ts';
 import { counted } from '../formats/rows/notes.ts';
@@ -44,13 +45,6 @@ function likeColumns(same: FileKind[]): FileKind[] {
 function listed(names: string[]): string {
   const more = names.length > NAMED_COLUMNS ? ` and ${names.length - NAMED_COLUMNS} more` : '';
   return names.slice(0, NAMED_COLUMNS).map(quote).join(', ') + more;
-}
-
-function commonStart(keys: string[]): string {
-  const sorted = keys.toSorted();
-  const [first, last] = [Array.from(sorted[0]!), Array.from(sorted.at(-1)!)];
-  const end = first.findIndex((character, index) => character !== last[index]);
-  return first.slice(0, end < 0 ? undefined : end).join('');
 }
 
 function onlyKind({ columns, keys }: FileKind, others: string[]): TableDoubt['readings'][number][] {

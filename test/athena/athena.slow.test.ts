@@ -147,7 +147,8 @@ describe.skipIf(!minio || skipMoto || skipTrino)('s3_query_athena on Trino', { t
       for (const [name, text] of Object.entries({
         report: '13,pen\n29,ink\n41,nib\n83,Total\n',
         unlabelled: '113,pen\n229,ink\n341,nib\n157,cap\n840,World\n',
-        long: `${long}15299061,Total\n`,
+        long: `${long.repeat(8)}${8 * 15_299_061},Total\n`,
+        long_unlabelled: `${long.repeat(8)}${8 * 15_299_061},World\n`,
       })) {
         await rig.bucket.put(`open/${name}/a.csv`, text);
         await table(name, `open/${name}/`);
@@ -155,6 +156,14 @@ describe.skipIf(!minio || skipMoto || skipTrino)('s3_query_athena on Trino', { t
         expect((await agent.fails('Unsupported', ATHENA, { sql })).message).toContain(`open/${name}/a.csv`);
         expect(await rows({ sql, totals: 'keep' })).toEqual([[text.split('\n').length - 1]]);
       }
+      const days = Array.from({ length: 9 }, (_, day) => [
+        `open/middle/${day}.csv`,
+        day === 4 ? '1131,pen\n2297,ink\n3413,nib\n1571,cap\n8412,World\n' : `${day + 7},pen\n`,
+      ]);
+      await rig.bucket.putAll(Object.fromEntries(days));
+      await table('middle', 'open/middle/');
+      const { message } = await agent.fails('Unsupported', ATHENA, { sql: 'select count(*) from middle' });
+      expect(message).toContain('open/middle/4.csv');
       await table('without_footer', 'open/report/', { Parameters: { 'skip.footer.line.count': '1' } });
       expect(await rows({ sql: 'select sum(id) from without_footer' })).toEqual([[83]]);
     });
