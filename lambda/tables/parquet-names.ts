@@ -1,6 +1,6 @@
 // The sums of each name in Parquet files that are too large to be read row by row. Only strings that repeat are fetched.
 import { MB } from '../core/limits.ts';
-import { hasSignOfTotal, type Name, type Sums, totalAmong, type TotalName } from '../formats/csv/total-name.ts';
+import { hasSignOfTotal, type Name, type Sums, totalAmong, type TotalName, WORLD } from '../formats/csv/total-name.ts';
 import { UNLIKELY } from '../formats/csv/total-signs.ts';
 import { fetchChunks, storedColumnsIn } from '../formats/parquet/chunks.ts';
 import type { ParquetPart } from '../formats/parquet/footer.ts';
@@ -69,7 +69,8 @@ async function sumsOfNames(ctx: Fetching, parts: ParquetPart[], amounts: string[
        [${each((one) => `sum(sum(sum_${one})) OVER whole`)}, sum(sum(rows)) OVER whole]
      FROM (${ofFiles.join(' UNION ALL ')}) GROUP BY GROUPING SETS ((place, name), (place, file, name))
      WINDOW whole AS (PARTITION BY place, file)
-     QUALIFY name IS NOT NULL AND least(${each((one) => `row_number() OVER (whole ORDER BY abs(sum(sum_${one})) DESC)`)}) <= ${LARGEST_NAMES}
+     QUALIFY regexp_matches(name, '${WORLD.source}', 'i')
+       OR name IS NOT NULL AND least(${each((one) => `row_number() OVER (whole ORDER BY abs(sum(sum_${one})) DESC)`)}) <= ${LARGEST_NAMES}
      ORDER BY place, file NULLS FIRST, name`,
   );
   return [...Map.groupBy(found, ([place, file]) => `${place} ${file}`).values()].map((own) => ({
@@ -86,7 +87,11 @@ export async function findTotalNames(
   parts: ParquetPart[],
   amounts = parts[0] ? amountsOf(parts[0]) : [],
 ): Promise<TotalName[]> {
-  return (await sumsOfNames(ctx, parts, amounts)).flatMap(({ column, isOfFile, names, all }) => {
+  const some = await sumsOfNames(ctx, parts, amounts);
+  // The world's rate is like any other, but the counts beside it stand out.
+  const hasWorld = some.some(({ names }) => names.some(({ text }) => WORLD.test(text)));
+  const summed = hasWorld ? await sumsOfNames(ctx, parts, [...new Set([...amounts, ...amountsOf(parts[0]!)])]) : some;
+  return summed.flatMap(({ column, isOfFile, names, all }) => {
     const found = totalAmong(names, all, { unlikely: UNLIKELY * (isOfFile ? parts.length ** 2 : 1), isCrowded: false });
     return found ? { ...found, place: () => ({ column }) } : [];
   });

@@ -40,10 +40,10 @@ interface Suspects {
   share: number;
 }
 
-/** Where a number, a time or a numbered id stands. NaN for other text. */
+/** Where a number, a time or a numbered id stands. NaN for other text, and for a fraction. */
 function placeOf(text = ''): number {
   if (/^\d{4}-\d\d-\d\d/.test(text)) return Date.parse(text.slice(0, 23));
-  return Number(/^-\d+$|(?<=^\D*)\d+$/.exec(text)?.[0] ?? Number.NaN);
+  return Number(/^-\d+$|(?<=^\D*)\d+$/.exec(text.replace(/\.0$/, ''))?.[0] ?? Number.NaN);
 }
 
 function spanOf(groups: RowGroup[], key: string): Span {
@@ -118,8 +118,10 @@ async function shareRows(
 /** @param groups The files that are compared with each other. */
 export async function findOverlap(ctx: TableContext, groups: ParquetPart[][]): Promise<Overlap | undefined> {
   const parts = groups.flat();
-  const isKey = ({ name, type = '' }: StoredColumn): boolean =>
-    KEY_TYPE.test(type) && parts.every((part) => columnIn(part, name)?.type === type);
+  const isKey = ({ name, type = '' }: StoredColumn, at: number): boolean =>
+    // pandas stores ids as floats once one is missing.
+    (KEY_TYPE.test(type) || (at === 0 && type === 'DOUBLE')) &&
+    parts.every((part) => columnIn(part, name)?.type === type);
   const keys = parts[0]!.layout.columns
     .filter(isKey)
     .slice(0, MAX_KEYS)

@@ -2,12 +2,14 @@
 // Rows are also equal by chance, and the files show how often: by the repeats within each, and by the rows that only
 // start alike, as those of the same days in two towns do.
 import { mix } from '../formats/bytes/hash.ts';
+import { UNLIKELY } from '../formats/csv/total-signs.ts';
 import type { Holders, RowLog } from '../formats/rows/row-log.ts';
 import { restOf, type RowSample, START_ROWS } from '../formats/rows/row-sample.ts';
 
-/** Of a file's sample. Fewer are found where they start it. */
+/** Of a file's sample. Fewer count where they have ids, or start the file. */
 const MIN_SHARE = 0.05;
-const SAME_LIST = 0.8;
+const LONG_RUN = 50;
+const MOSTLY = 0.8;
 /** Rows with fewer digits other than 0 are in two files by chance. */
 const TELLING_DIGITS = 4;
 export const DAY = /\d{4}-\d\d-\d\d|\d\d[./]\d\d[./]\d{4}/;
@@ -53,7 +55,6 @@ interface Evidence {
 
 export const isTelling = (text: string): boolean => text.replace(/[^1-9]/g, '').length >= TELLING_DIGITS;
 const sumOf = (numbers: number[]): number => numbers.reduce((a, b) => a + b, 0);
-const hasIds = ({ head }: Probed): boolean => new Set(head.map(({ start }) => start)).size === head.length;
 const startOf = ({ number, from }: Group, first: number, second: number): number => mix(number, from ? second : first);
 const keyOf = (group: Group, first: number, second: number, rest: number): number =>
   mix(mix(startOf(group, first, second), second), rest);
@@ -73,12 +74,18 @@ function probed(sample: RowSample, group: Group): Probed {
   return { sample, group, head, last: probeOf(sample.last), rows: [...rows.values()] };
 }
 
-/** The files that have more of their sample in others than the repeats within files would explain. */
-function withSharedRows(files: Probed[], { holdersOf }: Evidence): { file: Probed; shared: Probe[] }[] {
-  const timesOf = ({ sample, rows }: Probed): number[] => rows.map((row) => holdersOf(row).get(sample.id)!);
-  const scaleOf = (file: Probed): number => Math.max(1, file.sample.count / sumOf(timesOf(file)));
-  const scales = new Map(files.map((file) => [file, scaleOf(file)]));
-  const repeats = sumOf(files.map((file) => scales.get(file)! * (sumOf(timesOf(file)) - file.rows.length)));
+interface Suspect {
+  file: Probed;
+  /** The rows of its sample that other files have too. */
+  shared: Probe[];
+  /** They are more than the repeats within files would explain. */
+  areMany: boolean;
+}
+
+function suspectsAmong(files: Probed[], { holdersOf }: Evidence): Suspect[] {
+  const sampledOf = ({ sample, rows }: Probed): number => sumOf(rows.map((row) => holdersOf(row).get(sample.id)!));
+  const scales = new Map(files.map((file) => [file, Math.max(1, file.sample.count / sampledOf(file))]));
+  const repeats = sumOf(files.map((file) => scales.get(file)! * (sampledOf(file) - file.rows.length)));
   const unseen = Math.max(...scales.values());
   const pairs = sumOf(files.map(({ sample: { count } }) => (count * count) / 2));
   const allCount = sumOf(files.map(({ sample }) => sample.count));
@@ -88,46 +95,62 @@ function withSharedRows(files: Probed[], { holdersOf }: Evidence): { file: Probe
     // So many rows are shared by chance for each that is repeated, and the samples may have missed a repeat.
     const byChance = (count * (allCount - count)) / pairs;
     const least = Math.max(MIN_SHARE * file.rows.length, (3 * (repeats + unseen) * byChance) / scales.get(file)! + 2);
-    const areVaried = 2 * new Set(shared.map(({ rest }) => rest)).size > shared.length;
-    return shared.length >= least && repeats * byChance <= MIN_SHARE * count && areVaried ? { file, shared } : [];
+    const isRare = repeats * byChance <= MIN_SHARE * count;
+    return shared.length > 0 && isRare ? { file, shared, areMany: shared.length >= least } : [];
   });
 }
 
-/** Whether most rows that start as those of a file do are equal to them. */
-function sharingOf(file: Probed, shared: Probe[], starts: Map<number, Holders>, known: Evidence): Sharing | undefined {
-  const { sample, group } = file;
-  const own = [...new Set(file.rows.map(({ start }) => start))].map((start) => starts.get(start)!);
+/** How often two of these rows are equal in all but their first cell. Among few, it may have gone unseen. */
+function chanceOfEqual(rows: Probe[]): number {
+  const pairs = [...Map.groupBy(rows, ({ rest }) => rest).values()].map(({ length }) => length * (length - 1));
+  return (sumOf(pairs) + 2) / (rows.length * (rows.length - 1) + 2);
+}
+
+function sharingOf(
+  { file, areMany, ...suspect }: Suspect,
+  starts: Map<number, Holders>,
+  known: Evidence,
+): Sharing | undefined {
+  const { sample, group, rows } = file;
+  // Among millions of rows, a few have the hash of another.
+  const shared = suspect.shared.filter(({ start }) => starts.get(start)!.size > 1);
+  const own = [...new Set(rows.map(({ start }) => start))].map((start) => starts.get(start)!);
   const equal = sumOf(shared.map((row) => known.holdersOf(row).size - 1));
   const alike = sumOf(own.map(({ size }) => size - 1));
-  if (2 * equal < alike) return undefined;
+  const areIds = own.filter((holders) => holders.get(sample.id) === 1).length > MOSTLY * rows.length;
+  const chance = chanceOfEqual(rows);
+  // Where rows start with an id, a few are enough, if those of one id are equal far more often than others.
+  const isUnlikely = areIds && chance ** shared.length * UNLIKELY * group.samples.length < 1;
+  const areVaried = 2 * new Set(shared.map(({ rest }) => rest)).size > shared.length;
+  if (2 * equal < alike * (1 + chance) || !(isUnlikely || (areMany && areVaried))) return undefined;
+
   // A payroll lists the same people each month, mostly with the same pay. Rows with a day in them are not so.
   const isSameList = ({ id, count, texts }: RowSample): boolean =>
+    areIds &&
     !DAY.test(texts[0]! + sample.texts[0]!) &&
-    own.filter((holders) => holders.has(id)).length > SAME_LIST * own.length * Math.max(1, count / sample.count);
+    own.filter((holders) => holders.has(id)).length > MOSTLY * own.length * Math.max(1, count / sample.count);
   const others = new Set(shared.flatMap((row) => [...known.holdersOf(row).keys()]));
   const other = [...others]
     .map((id) => known.files.get(id)!.sample)
     .find((one) => one !== sample && !known.isExempt(one, sample) && !isSameList(one));
-  const mayDiffer = alike > equal || group.from > 0 || file.head[0]!.keys.length > 1;
-  const areIds = own.every((holders) => holders.values().every((times) => times === 1));
-  return other && { earlier: other, later: sample, idAt: mayDiffer && areIds ? group.from : undefined };
+  const mayDiffer = alike > equal || group.from > 0 || rows[0]!.keys.length > 1;
+  const areUnique = own.every((holders) => holders.values().every((times) => times === 1));
+  return other && { earlier: other, later: sample, idAt: mayDiffer && areUnique ? group.from : undefined };
 }
 
-/** Whether a file starts with a run of another's rows: its last ones, or very many. A row that a file has twice shows nothing. */
-function runOf(later: Probed, { files, holdersOf, isExempt }: Evidence): Sharing | undefined {
-  const { sample, head, group } = later;
+/** Whether a file starts with the last rows of another, or very many of them. A row that a file has twice shows nothing. */
+function runOf({ sample, head, rows }: Probed, { files, holdersOf, isExempt }: Evidence): Sharing | undefined {
   const holders = holdersOf(head[0]!);
   for (const id of holders.size <= START_ROWS ? holders.keys() : []) {
     const earlier = files.get(id)!;
-    if (earlier.head[0]!.keys.at(-1) === head[0]!.keys.at(-1) || isExempt(earlier.sample, sample)) continue;
-    const end = head.findIndex((row) => holdersOf(row).get(id) !== 1 || holdersOf(row).get(sample.id) !== 1);
-    const length = end < 0 ? head.length : end;
-    const areNeighbours = Math.abs(group.samples.indexOf(sample) - group.samples.indexOf(earlier.sample)) === 1;
-    const endsEarlier =
-      head[length - 1]?.keys.at(-1) === earlier.last.keys.at(-1) &&
-      (length >= START_ROWS || (areNeighbours && hasIds(later) && hasIds(earlier)));
-    const isLong = end < 0 && sample.count > length && !later.rows.every((row) => holdersOf(row).has(id));
-    if ((endsEarlier || (isLong && DAY.test(sample.texts[0]!))) && isTelling(sample.texts[length - 1]!))
+    const end = head.findIndex(({ keys }) => keys.at(-1) === earlier.last.keys.at(-1));
+    const run = end < 0 && head.length >= LONG_RUN ? head : head.slice(0, end + 1);
+    const once = run.filter((row) => holdersOf(row).get(id) === 1 && holdersOf(row).get(sample.id) === 1);
+    const isRun = run.every((row) => holdersOf(row).has(id)) && once.length > MOSTLY * run.length;
+    const isOwnStart = earlier.head[0]!.keys.at(-1) !== head[0]!.keys.at(-1) && !isExempt(earlier.sample, sample);
+    // Fewer rows must be the only ones that the file has of any other.
+    const isLong = run.length >= START_ROWS || rows.filter((row) => holdersOf(row).size > 1).length === run.length;
+    if (isRun && isOwnStart && isLong && isTelling(sample.texts[run.length - 1]!))
       return { earlier: earlier.sample, later: sample };
   }
   return undefined;
@@ -154,12 +177,12 @@ export async function findSharing(
   const holdersOf = ({ keys: [key, narrow] }: Probe): Holders =>
     narrow === undefined ? rows.get(key!)! : new Map([...rows.get(key!)!, ...rows.get(narrow)!]);
   const known = { files, holdersOf, isExempt };
-  const suspects = byGroup.flatMap((own) => withSharedRows(own, known).toReversed());
+  const suspects = byGroup.flatMap((own) => suspectsAmong(own, known).toReversed());
   const starts = await log.find(
     suspects.flatMap(({ file }) => file.rows.map(({ start }) => start)),
     (id, first, second) => groupOf[id] && startOf(groupOf[id], first, second),
   );
-  const found = suspects.values().map(({ file, shared }) => sharingOf(file, shared, starts, known));
+  const found = suspects.values().map((suspect) => sharingOf(suspect, starts, known));
   return (
     found.find(Boolean) ??
     all

@@ -7,7 +7,7 @@ import { avroFile, record } from '../support/writers/avro.ts';
 import { openOutcomes } from './delimited-outcomes.ts';
 import { parquet } from './lake.ts';
 
-const { data, outcome, outcomeOf } = await openOutcomes();
+const { data, query, outcome, outcomeOf } = await openOutcomes();
 const BOTH = 'SELECT count(*), sum(n) FROM data';
 
 async function outcomeOfFiles(files, sql = BOTH) {
@@ -280,6 +280,11 @@ describe('whatever the size of the table', () => {
     expect(await outcomeOfFiles(files, COUNT)).toEqual(['300000', '270000']);
   });
 
+  test('exports in no order that share two rows with ids are a question', async () => {
+    const files = { 'a.csv': csv(shuffled(orders(0, 1000))), 'b.csv': csv(shuffled(orders(998, 2000)).toReversed()) };
+    expect(await outcomeOfFiles(files, COUNT)).toEqual(['2002', '2000']);
+  });
+
   test('an extract of its last rows is a question', async () => {
     const extract = orders(140_000, 150_000).filter((_, at) => at % 1000 === 7);
     const files = { 'all.csv': csv(orders(0, 150_000)), 'largest.csv': csv(extract) };
@@ -304,4 +309,14 @@ describe('whatever the size of the table', () => {
       await data.put(`many/${1000 + day}.parquet`, await file(1500 * day - (day === 77 ? 300 : 0), 1500 * day + 1500));
     expect(await outcomeOf({ prefix: 'many/', sql: COUNT })).toEqual(['180300', '180000', '180000']);
   });
+});
+
+test('a million different rows are read once, though some of their hashes are equal', async () => {
+  const files = Array.from({ length: 20 }, (_, at) => [
+    `million/${at}.csv`,
+    csv(orders(50_000 * at, 50_000 * at + 50_000)),
+  ]);
+  await data.putAll(Object.fromEntries(files));
+  const { bytes_fetched } = await query({ prefix: 'million/', sql: COUNT });
+  expect(bytes_fetched).toBe(files.reduce((sum, [, text]) => sum + text.length, 0));
 });

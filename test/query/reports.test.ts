@@ -100,3 +100,10 @@ test('an item that has half of all years is no total', async () => {
   });
   expect(await outcome(`year,item,n\n${text.join('')}`, BOTH)).toEqual(['12|85608', '8|42804']);
 });
+
+test('a report too long to be searched for totals above their rows is refused', async () => {
+  const group = (at) => `g${at},${2 * at + 4001}\na,${at + 1300}\nb,${at + 2701}\n`;
+  const text = `k,n\n${Array.from({ length: 34_000 }, (_, at) => group(at)).join('')}`;
+  expect(await outcome(text, BOTH)).toMatch(/^EntityTooLarge: Rows add up those below them/);
+  expect(await outcome(text, { sql: 'SELECT count(*) FROM data', totals: 'keep' })).toBe('102000');
+});

@@ -111,3 +111,10 @@ test('a filter on a part of the names has not picked any', async () => {
   expect(await outcome(text, { sql: `${SUM} WHERE left(k, 4) = 'Land'` })).toEqual(times(await sumOf(rows), 2, 1));
   expect(await outcome(text, { sql: `${SUM} WHERE lower(k) = 'lands'` })).toBe(String(await sumOf(rows)));
 });
+
+test("the world's rate is asked about in a large Parquet file, whose counts the statement does not read", async () => {
+  const lands = `SELECT 'Land ' || c AS k, t, ${amount('c', 't')} AS n FROM range(50) a(c), range(3000) b(t)`;
+  const rows = `SELECT *, if(k = 'World', 0.49, 1)::DOUBLE AS rate FROM (${withTotal(lands, 'World', 'k, t')})`;
+  const file = await written('parquet', rows);
+  expect(await outcome(file, { sql: 'SELECT min(rate) FROM data' }, 'a.parquet')).toEqual(['0.49', '1']);
+});

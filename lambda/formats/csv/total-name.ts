@@ -3,7 +3,7 @@
 import { isAmount, rarity, ROUNDING, UNLIKELY } from './total-signs.ts';
 
 /** Published figures of the world seldom add up exactly, and have continents among them. So these need only stand out. */
-const WORLD = /^(world|worldwide|welt|monde|mundo|mondo)$/i;
+export const WORLD = /^(world|worldwide|welt|monde|mundo|mondo)$/i;
 /** The rows of a name that stands out are this many times the usual row. */
 const OUTSTANDING = 3;
 /** The names of a total and of its levels of subtotals have one part each of the sum. */

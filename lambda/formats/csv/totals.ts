@@ -4,7 +4,7 @@
 import type { TableContext } from '../rows/context.ts';
 import { ClosingRows } from './closing-rows.ts';
 import { ColumnSums, type Match } from './column-sums.ts';
-import { GroupFinder } from './groups.ts';
+import { GroupFinder } from './group-finder.ts';
 import { LabelUses } from './label-uses.ts';
 import { addKeyless } from './rollup.ts';
 import { EMPTY, isFigure, type Row } from './row.ts';
@@ -49,7 +49,7 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
   const totals: Suspect<Handle>[] = [];
   const closing = new ClosingRows<Suspect<Handle>>();
   const uses = new LabelUses();
-  const groups = new GroupFinder<Suspect<Handle>>(columns);
+  const groups = new GroupFinder<Suspect<Handle>>(columns, ctx.options.totals === 'keep');
   const peaks: Evidence<Handle>['peaks'] = new Map();
   let lastSum: Evidence<Handle>['lastSum'];
   let latest: Evidence<Handle>['latest'];

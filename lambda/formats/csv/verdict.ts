@@ -3,7 +3,7 @@ import type { TableContext } from '../rows/context.ts';
 import { type ClosingRows, SUMMARY_ROWS } from './closing-rows.ts';
 import type { ColumnSums } from './column-sums.ts';
 import { isTrailer, mayBeStaleTotal, standsOut } from './last-row.ts';
-import type { GroupFinder } from './groups.ts';
+import type { GroupFinder } from './group-finder.ts';
 import { type LabelUse, type LabelUses, mostlyMisses } from './label-uses.ts';
 import {
   addKeyless,

@@ -5,8 +5,9 @@ import type { RowLog } from './row-log.ts';
 
 /** Fewer are equal in two files by chance. */
 export const START_ROWS = 3;
-/** Each file keeps so many of its first rows, and up to as many of the others. */
-const KEPT_ROWS = { least: 10, most: 100, ofTable: 10_000 };
+/** Of the rows below its first, each file keeps its part of the table's, or the least. */
+const KEPT_ROWS = { ofTable: 10_000, least: 10 };
+const MAX_HEAD_ROWS = 100;
 /** Texts that differ do so early. */
 const KEPT_SIZE = 128;
 
@@ -38,11 +39,10 @@ export class RowSample {
   private readonly log: RowLog;
 
   constructor(log: RowLog, width: number, fileCount: number) {
-    const { least, most, ofTable } = KEPT_ROWS;
     this.log = log;
     this.id = log.fileCount++;
     this.last = new Int32Array(width);
-    this.keptRows = Math.max(least, Math.min(most, Math.floor(ofTable / fileCount)));
+    this.keptRows = Math.max(KEPT_ROWS.least, Math.floor(KEPT_ROWS.ofTable / Math.max(fileCount, 4)));
   }
 
   add(cells: Cells, row: number): void {
@@ -58,7 +58,7 @@ export class RowSample {
         : mix(mix(1, floatWords[0]!), floatWords[1]!);
     }
     this.log.add(this.id, last[0]!, last[1] ?? 0, restOf(last));
-    const below = this.count++ - keptRows;
+    const below = this.count++ - Math.min(keptRows, MAX_HEAD_ROWS);
     if (below < 0) this.addHead(cells, first);
     else if ((below & (this.distance - 1)) === 0 && this.spread.push([...last]) > keptRows) {
       this.spread = this.spread.filter((_, at) => at % 2 === 0);

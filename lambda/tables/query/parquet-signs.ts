@@ -188,8 +188,7 @@ async function withSigns(query: QueryContext, alike: Wanted[], isSmall: boolean)
   const rest = parts.filter((part) => !summed.some(({ key }) => key === part.key));
   const isSuspect = rest.length > 0 && (await showsTotalName(query, isAtHand ? rest[0]! : start, amounts));
   const whole = isSuspect ? parts.map((part) => upTo(part, Infinity)) : summed;
-  // A rate does not add up, but the counts beside it do.
-  const names = await findTotalNames(query, whole, isSmall ? amountsOf(first) : amounts);
+  const names = await findTotalNames(query, whole, amounts);
   for (const { key } of names.length > 0 ? parts : []) query.totalNames.set(key, names);
   return [];
 }
