@@ -105,6 +105,15 @@ test('a subtotal without a label does not take a row with it whose day happens t
   expect(await outcome(`k,day,n\n${text.join('')}`, { sql: SUM })).toEqual(['126480', '63240']);
 });
 
+test.each(["k = 'persons', t, k", "k <> 'persons', t, k"])(
+  'a block of totals beside names in turn, in the order of %s',
+  async (order) => {
+    const rows = `SELECT k, t, ${amount('k', 't')} AS n FROM (VALUES ('female'), ('male')) a(k), range(30000) b(t)`;
+    const text = await written('csv', withTotal(rows, 'persons', order));
+    expect(await outcome(text, { sql: SUM })).toEqual(times(await sumOf(rows), 2, 1));
+  },
+);
+
 test('a filter on a part of the names has not picked any', async () => {
   const rows = `SELECT 'Land ' || c AS k, t, ${amount('c', 't')} AS n FROM range(9) a(c), range(12) b(t)`;
   const text = await written('csv', withTotal(rows, 'Lands', 'hash(k, t)'));

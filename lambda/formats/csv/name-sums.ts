@@ -3,7 +3,7 @@ import { ZERO } from '../bytes/ascii.ts';
 import { hashOf } from '../bytes/hash.ts';
 import type { Cells } from '../rows/cells.ts';
 import { EMPTY } from './row.ts';
-import { type Name, type Place, shareOf, type Sums, totalAmong, type TotalName } from './total-name.ts';
+import { meanOf, type Name, type Place, shareOf, type Sums, totalAmong, type TotalName } from './total-name.ts';
 import { UNLIKELY } from './total-signs.ts';
 
 /** A total of more names is far above the usual row. So past this many, only rows that are `FAR` above it are looked at. */
@@ -11,6 +11,11 @@ const MAX_NAMES = 1000;
 const FAR = 10;
 /** A column of names has one among its first rows. */
 const FIRST_NAME_ROWS = 100;
+/** A name that comes late, in a block or in turn with the others, is among so many last rows of a batch. */
+const LAST_ROWS = 64;
+const MANY_ROWS = 5000;
+/** The rows of a total of two names are 1.5 times the usual row, and more of more. */
+const EVEN = 1.2;
 const MAX_NAME_SIZE = 60;
 const MAX_WIDTH = 64;
 
@@ -61,9 +66,24 @@ export class NameSums {
       all[at] = sum;
       hasFar ||= this.isFar(most, at);
     }
-    for (const own of columns) if (hasFar || !own.isCrowded) this.addNames(own, cells, rowCount);
+    for (const own of columns)
+      if (hasFar || !(own.isCrowded || this.staysEven(own, cells, rowCount))) this.addNames(own, cells, rowCount);
     if (count >= FIRST_NAME_ROWS && count - rowCount < FIRST_NAME_ROWS)
       this.columns = columns.filter(({ names }) => names.size > 0);
+  }
+
+  /** Whether a few names still take turns, whose many rows have been about equal. None is a total, so their sums can rest. */
+  private staysEven({ column, names }: NameColumn, { bytes, bounds }: Cells, rowCount: number): boolean {
+    if (rowCount < LAST_ROWS || names.size < 2 || names.size > LAST_ROWS / 4) return false;
+    const isEven = ({ sums }: Name): boolean =>
+      sums.at(-1)! >= MANY_ROWS &&
+      this.figures.every((at) => Math.abs(meanOf(sums, at)) <= EVEN * Math.abs(meanOf(this.all, at)));
+    const last = new Set<number>();
+    for (let row = rowCount - LAST_ROWS; row < rowCount; row++) {
+      const cell = row * this.width + column;
+      last.add(hashOf(bytes, bounds[2 * cell]!, bounds[2 * cell + 1]!));
+    }
+    return last.size === names.size && last.isSubsetOf(names) && names.values().every(isEven);
   }
 
   private isFar(amount: number, at: number): boolean {

@@ -48,6 +48,8 @@ export class PlainLines {
   private readonly stops = new Uint8Array(256);
   /** A line with the header's first name may be the header again. */
   private readonly name: Buffer;
+  /** 1 for a column whose last cell was text, in which no number is expected next. */
+  private readonly hadText: Uint8Array;
   /** Of a batch of lines: the amounts of their cells, row by row, and where each line ends. */
   private readonly amounts: Float64Array;
   private readonly ends: Int32Array;
@@ -61,6 +63,7 @@ export class PlainLines {
     for (const byte of [this.mark, LF, CR, QUOTE, BACKSLASH]) this.stops[byte] = 1;
     if (quoting === 'single') this.stops[APOSTROPHE] = 1;
     this.name = Buffer.from(grid.names.find(Boolean) ?? '');
+    this.hadText = new Uint8Array(grid.width);
     this.ends = new Int32Array(Math.ceil(MAX_BATCH_CELLS / grid.width));
     this.amounts = new Float64Array(this.ends.length * grid.width);
     this.bounds = new Int32Array(2 * this.amounts.length);
@@ -68,7 +71,7 @@ export class PlainLines {
 
   /** Fills the batch with up to `most` lines that DuckDB reads as the record reader does, and gives their number. */
   private scan(bytes: Buffer, from: number, limit: number, most: number): number {
-    const { stops, amounts, bounds, ends, mark, name } = this;
+    const { stops, hadText, amounts, bounds, ends, mark, name } = this;
     const { width, groupMark } = this.grid;
     const nameLength = name.length;
     let at = from;
@@ -82,8 +85,9 @@ export class PlainLines {
         let digits = 0;
         let scale = 1;
         let byte = bytes[at]!;
-        for (; (byte - ZERO) >>> 0 < 10; byte = bytes[++at]!) digits = (digits * 10 + byte - ZERO) | 0;
-        if (byte === POINT && mark !== POINT) {
+        const mayBeNumber = hadText[column] === 0;
+        if (mayBeNumber) for (; (byte - ZERO) >>> 0 < 10; byte = bytes[++at]!) digits = (digits * 10 + byte - ZERO) | 0;
+        if (byte === POINT && mark !== POINT && mayBeNumber) {
           for (byte = bytes[++at]!; (byte - ZERO) >>> 0 < 10; byte = bytes[++at]!) {
             digits = (digits * 10 + byte - ZERO) | 0;
             scale = (scale * 10) | 0;
@@ -109,6 +113,7 @@ export class PlainLines {
         if (bytes[start] === APOSTROPHE) return row;
         const amount = amountAt(bytes, start, end, groupMark);
         if (Number.isNaN(amount) && isLabelAt(bytes, start, end)) return row;
+        hadText[column] = Number.isNaN(amount) ? 1 : 0;
         bounds[2 * cell] = start;
         bounds[2 * cell + 1] = end;
         amounts[cell++] = amount;

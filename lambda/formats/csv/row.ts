@@ -106,7 +106,15 @@ const DECORATED = /^[-+−(]?(?:[A-Z]{0,2}\p{Sc}|[A-Z]{3}\s)?\s*[-−(]?(\d[\d.,
 export function amountAt(bytes: Buffer, start: number, end: number, groupMark: number): number {
   if (start === end) return EMPTY;
   const first = bytes[start]!;
-  if (end - start > LONGEST_AMOUNT || isLowerCase(first)) return Number.NaN;
+  const isDate = end - start > 6 && bytes[start + 4] === MINUS && (first - ZERO) >>> 0 < 10;
+  // Apart from the rest, this much is inlined by V8.
+  return isDate || end - start > LONGEST_AMOUNT || isLowerCase(first)
+    ? Number.NaN
+    : parseAmount(bytes, start, end, groupMark);
+}
+
+function parseAmount(bytes: Buffer, start: number, end: number, groupMark: number): number {
+  const first = bytes[start]!;
   let digits = 0;
   let scale = 0;
   let mark = 0;

@@ -36,7 +36,7 @@ export interface TotalName {
   hasOthers: boolean;
 }
 
-const meanOf = (sums: Sums, at: number): number => sums[at]! / sums.at(-1)!;
+export const meanOf = (sums: Sums, at: number): number => sums[at]! / sums.at(-1)!;
 const isHalf = (levels: number): boolean => Math.abs(levels - 2) < 0.02;
 
 /** How many times a name's sum the column has, if that or its word shows it to be a total. */
