@@ -7,6 +7,7 @@ import type { ParquetPart } from '../formats/parquet/footer.ts';
 import { rowGroupsOf } from '../formats/parquet/statistics.ts';
 import type { TableContext } from '../formats/rows/context.ts';
 import { AMOUNT_TYPE, scanOf, type StoredColumn } from '../formats/rows/part.ts';
+import { asRefusal, EngineError } from '../sql/pool.ts';
 
 const MAX_AMOUNTS = 4;
 /** A total is among the largest names, and so are those that could outdo it. */
@@ -63,8 +64,9 @@ async function sumsOfNames(ctx: Fetching, parts: ParquetPart[], amounts: string[
     ({ sql }, at) => `SELECT ${at} AS place, file_index::INTEGER AS file, ${sql}::VARCHAR AS name, count(*) AS rows,
       ${each((one) => `coalesce(sum(${one}::DOUBLE), 0) AS sum_${one}, count(${one}) AS count_${one}`)} FROM ${rows} GROUP BY ALL`,
   );
-  const found = await ctx.session.rows<[number, number | null, string, Sums, number[], Sums]>(
-    `SELECT place, file, name, [${each((one) => `sum(sum_${one})`)}, sum(rows)],
+  const found = await ctx.session
+    .rows<[number, number | null, string, Sums, number[], Sums]>(
+      `SELECT place, file, name, [${each((one) => `sum(sum_${one})`)}, sum(rows)],
        [${each((one) => `(sum(count_${one}) < sum(rows))::INTEGER`)}],
        [${each((one) => `sum(sum(sum_${one})) OVER whole`)}, sum(sum(rows)) OVER whole]
      FROM (${ofFiles.join(' UNION ALL ')}) GROUP BY GROUPING SETS ((place, name), (place, file, name))
@@ -72,7 +74,10 @@ async function sumsOfNames(ctx: Fetching, parts: ParquetPart[], amounts: string[
      QUALIFY regexp_matches(name, '${WORLD.source}', 'i')
        OR name IS NOT NULL AND least(${each((one) => `row_number() OVER (whole ORDER BY abs(sum(sum_${one})) DESC)`)}) <= ${LARGEST_NAMES}
      ORDER BY place, file NULLS FIRST, name`,
-  );
+    )
+    .catch(asRefusal);
+  // The statement may not need a column that cannot be read.
+  if (found instanceof EngineError) return [];
   return [...Map.groupBy(found, ([place, file]) => `${place} ${file}`).values()].map((own) => ({
     column: columns[own[0]![0]]!.name,
     isOfFile: own[0]![1] !== null,

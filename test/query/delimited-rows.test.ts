@@ -314,6 +314,7 @@ test.each([2, 3000])('rows below the header in another order are read by it, aft
 test('so are rows of only text, and those of a second table that is chosen to be one with the first', async () => {
   const sql = "SELECT string_agg(town, '' ORDER BY town) FROM data";
   const rows = 'name,town\nAnn,Oslo\nBo,Rome\n';
+  expect(await outcome('a,b\nx,y\nb,a\ny,z\n', { header_row: 1 })).toBe('x|y / b|a / y|z');
   expect(await outcome(`${rows}town,name\nBern,Cy\n`, { sql })).toBe('BernOsloRome');
   expect(await outcome(`${rows}\ntown,name\nBern,Cy\n`, { sql })).toEqual(['OsloRome', 'Bern', 'BernOsloRome']);
 });

@@ -87,6 +87,11 @@ test('a group of one row may lack its total', async () => {
   expect(await outcomesOf('csv', kept)).toContain(right);
 });
 
+test('the first total may lack its amount', async () => {
+  const { rows, right } = report(5, { label: 'no label', isAbove: true, grand: 'none' });
+  expect(await outcomesOf('csv', rows.with(0, rows[0].with(3, null)))).toContain(right);
+});
+
 test('a row that is the sum of the two above it by chance counts in a large total', async () => {
   const amounts = [1743, 2199, 3942, ...Array.from({ length: 2500 }, (_, at) => 1000 + ((at * 7919) % 9001))];
   const text = `k,n\n${amounts.map((amount, at) => `item${at},${amount}\n`).join('')}Total,${sumOf(amounts) - 3000}\n`;

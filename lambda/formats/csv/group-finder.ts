@@ -26,7 +26,8 @@ class Leads {
   private readonly isLenient: boolean;
   private open: (Level & { total: number; isLabelled: boolean }) | undefined;
   private hasNegative = false;
-  /** How many groups in turn only repeat their total, as in a column of one value. */
+  /** The last few, and how many groups in turn only repeat theirs or one of those, as in a column with a pattern. */
+  private totals: number[] = [];
   private repeats = 0;
   private gap = 0;
 
@@ -50,7 +51,8 @@ class Leads {
     addTo(open, amount);
     if (!addsUp(open, open.total, open.isLabelled))
       return open.count < FEW || open.size < Math.abs(open.total) * (this.hasNegative ? MAX_CANCELLED : 1);
-    this.repeats = open.count === depth ? this.repeats + 1 : 0;
+    this.repeats = open.count === depth || this.totals.includes(open.total) ? this.repeats + 1 : 0;
+    this.totals = [open.total, ...this.totals.slice(0, 2)];
     if (this.repeats === 0 && rarity(open.total) > UNLIKELY) this.sureCount++;
     this.open = undefined;
     return this.repeats < FEW;
@@ -94,7 +96,10 @@ export class GroupFinder<Item> {
       if (!this.below.has(column) && addsUp(above, row.amounts[column]!, row.isLabelled))
         this.below.set(column, new Groups(column, above));
     }
-    for (const groups of this.below.values()) groups.add(row);
+    for (const [column, groups] of this.below) {
+      if (groups.isOver) this.below.delete(column);
+      else groups.add(row);
+    }
     if (filled.length === 0 && !this.leads && this.columns.rowCount < FEW) return;
     this.leads ??= filled
       .slice(-MAX_LEAD_COLUMNS)

@@ -4,6 +4,8 @@ import { isAmount, oddsOf, rarity, ROUNDING, UNLIKELY } from './total-signs.ts';
 
 /** A group this many times as long as any before it shows that those were chance. */
 const MAX_GROWTH = 1000;
+/** So many totals that only repeat a row show a column of one value, or of pairs. */
+const MAX_REPEATS = 50;
 
 export interface GroupRow<Item> {
   amounts: Float64Array;
@@ -56,7 +58,8 @@ export class Groups<Item> {
   }
 
   get isOver(): boolean {
-    return this.levels[0]!.count > MAX_GROWTH * this.longest;
+    const { length } = this.totals;
+    return this.levels[0]!.count > MAX_GROWTH * this.longest || (length > MAX_REPEATS && this.odds < length);
   }
 
   /** The open data with the last group and its total, as it would be if that total were data too. */

@@ -100,7 +100,9 @@ export function misfitOf(
 }
 
 /** If a row has the header's names in another order, as files that were joined may, where each of them is in it. */
-export function placesOfNames({ cells }: Row, { names }: Outline): number[] | undefined {
+export function placesOfNames({ cells }: Row, { names, figures }: Outline): number[] | undefined {
+  // Under the header a,b of a table of text, b,a may well be data.
+  if (figures.length === 0 && names.every(({ length }) => length < 3)) return undefined;
   if (names.length < 2 || !cells.includes(names[0]!) || filled({ cells }).length !== names.length) return undefined;
   const places = names.map((name) => cells.indexOf(name));
   const areAll = !places.includes(-1) && new Set(places).size === names.length;

@@ -54,7 +54,8 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
   let lastSum: Evidence<Handle>['lastSum'];
   let latest: Evidence<Handle>['latest'];
   /** The last column of text before the amounts, and the rows that are empty there. */
-  const keyAt = Math.max(0, (sample[0]?.cells.findIndex((cell, at) => at > 0 && isFigure(cell)) ?? 0) - 1);
+  const figureAt = ({ cells }: Row): number => cells.findIndex((cell, at) => at > 0 && isFigure(cell));
+  const keyAt = (sample.map(figureAt).find((at) => at > 0) ?? 1) - 1;
   const keyless: Suspect<Handle>[] = [];
   const maxKeyless = ctx.isRollup ? MAX_ROLLUP_TOTALS : MAX_KEYLESS;
   const rollupSums = { keyless: new Float64Array(width), keylessCount: 0 };
@@ -166,13 +167,10 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
     }
     closing.add(row, suspect, isSetOff, columns.rowCount);
     latest = { row, suspect };
-    if (amounts[keyAt] === EMPTY && keyless.length < maxKeyless)
-      keyless.push(
-        Object.assign(suspect, {
-          place: { amounts, above: columns.allSums(), position: columns.rowCount + columns.heldCount },
-        }),
-      );
-    else if (amounts[keyAt] === EMPTY) addKeyless(rollupSums, amounts);
+    if (amounts[keyAt] === EMPTY && keyless.length < maxKeyless) {
+      suspect.place = { amounts, above: columns.allSums(), position: columns.rowCount + columns.heldCount };
+      keyless.push(suspect);
+    } else if (amounts[keyAt] === EMPTY) addKeyless(rollupSums, amounts);
     for (const [column, amount] of amounts.entries()) if (columns.isPeak(amount, column)) peaks.set(column, suspect);
     if (state && (state !== 'labelled' || suspects.length < MAX_SUSPECTS)) {
       suspects.push(suspect);
