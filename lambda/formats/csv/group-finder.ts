@@ -97,8 +97,8 @@ export class GroupFinder<Item> {
         this.below.set(column, new Groups(column, above));
     }
     for (const [column, groups] of this.below) {
+      groups.add(row);
       if (groups.isOver) this.below.delete(column);
-      else groups.add(row);
     }
     if (filled.length === 0 && !this.leads && this.columns.rowCount < FEW) return;
     this.leads ??= filled
