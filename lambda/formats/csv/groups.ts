@@ -6,6 +6,8 @@ import { isAmount, oddsOf, rarity, ROUNDING, UNLIKELY } from './total-signs.ts';
 const MAX_GROWTH = 1000;
 /** So many totals that only repeat a row show a column of one value, or of pairs. */
 const MAX_REPEATS = 50;
+/** A group of one row has an equal total at each level, but there are fewer levels than this. */
+const MAX_EQUAL = 5;
 
 export interface GroupRow<Item> {
   amounts: Float64Array;
@@ -59,6 +61,8 @@ export class Groups<Item> {
 
   get isOver(): boolean {
     const { length } = this.totals;
+    const last = this.totals.slice(-MAX_EQUAL).map(({ amounts }) => amounts[this.column]);
+    if (length >= MAX_EQUAL && new Set(last).size === 1) return true;
     return this.levels[0]!.count > MAX_GROWTH * this.longest || (length > MAX_REPEATS && this.odds < length);
   }
 
