@@ -80,11 +80,23 @@ test.each([
   expect(await outcome(text, BOTH)).toEqual(expected);
 });
 
-test('a group of one row may lack its total', async () => {
-  const { rows, right } = report(4, { label: 'no label', isAbove: true, grand: 'none', most: 4 });
-  const kept = rows.filter((row, at) => !(row[1] && !row[2] && !rows[at + 2]?.[2]));
-  expect(kept.length).toBeLessThan(rows.length);
-  expect(await outcomesOf('csv', kept)).toContain(right);
+describe.each([true, false])('a group of one row may lack its total, with totals above: %s', (isAbove) => {
+  const withoutLone = (rows) => rows.filter((row, at) => !(row[1] && !row[2] && !rows[at + (isAbove ? 2 : -2)]?.[2]));
+
+  test.each([4, 6, 7])('in report %i', async (seed) => {
+    const { rows, right } = report(seed, { label: 'no label', isAbove, grand: 'none', most: 3 });
+    expect(withoutLone(rows).length).toBeLessThan(rows.length);
+    expect(await outcomesOf('csv', withoutLone(rows))).toContain(right);
+    const named = withoutLone(rows).map((row) => ['x', 'y', row.findLast((cell) => typeof cell === 'string'), row[3]]);
+    expect(await outcomesOf('csv', named)).toContain(right);
+  });
+});
+
+test.each([
+  ['equal groups', Array(7).fill('a,1671\nb,2935\nc,410\nboth,5016\n').join(''), '21|35112'],
+  ['equal rows after a total', 'a,1671\nb,2935\nN,4606\nc,207\nd,207\ne,207\nf,207\ng,3311\nS,4139\n', '7|8745'],
+])('a report may have %s', async (_, rows, right) => {
+  expect(await outcome(`k,n\n${rows}`, BOTH)).toContain(right);
 });
 
 test('the first total may lack its amount', async () => {

@@ -30,6 +30,9 @@ const MAX_ROLLUP_TOTALS = 250_000;
 /** A word that this many rows have without adding up is data. */
 const MAX_SUSPECTS = 10_000;
 
+const isStatistic = (formula: Row['formula'], label = ''): boolean =>
+  formula ? formula === 'statistic' : MEAN_LABEL.test(label) && !SUM_LABEL.test(label);
+
 export interface Totals<Handle> {
   /** Takes rows without a label for as long as their numbers show that they are data, and gives how many it took. */
   addData(rows: Float64Array, count: number): number;
@@ -86,7 +89,7 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
 
   function judgeLabelled({ cells, formula }: Row, suspect: Suspect<Handle>, labelAt: number): Suspect<Handle>['state'] {
     const label = cells[labelAt] ?? '';
-    const isMean = formula === 'statistic' || (!formula && MEAN_LABEL.test(label) && !SUM_LABEL.test(label));
+    const isMean = isStatistic(formula, label);
     // What stands before the label says which row it is.
     const from = suspect.amounts.some((amount, at) => at > labelAt && isAmount(amount)) ? labelAt + 1 : 0;
     const match = columns.bestMatch(suspect.amounts, { from, tolerance: isMean ? 5 * ROUNDING : ROUNDING, isMean });
@@ -150,8 +153,7 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
     const last = suspects.at(-1);
     if (last?.position === columns.rowCount) last.words = last.words.filter((word) => !words.includes(word));
 
-    const isStatistic = row.formula === 'statistic' || (MEAN_LABEL.test(label ?? '') && !SUM_LABEL.test(label ?? ''));
-    if (!isStatistic) groups.add({ amounts, item: suspect, isLabelled: Boolean(isLabelled) });
+    if (!isStatistic(row.formula, label)) groups.add({ amounts, item: suspect, isLabelled: Boolean(isLabelled) });
     const state = isLabelled ? judgeLabelled(row, suspect, row.cells.indexOf(label!)) : judgeUnlabelled(suspect);
     suspect.state = state ?? 'adds up';
     if (label && isLabelled && !row.formula)

@@ -201,7 +201,9 @@ export function verdictOn<Handle>(ctx: TableContext, key: string, evidence: Evid
   const labelled = judgeLabelled(evidence);
   const certain = new Set(labelled.totals);
   const grouped = evidence.groups.finish(unlikely);
-  const unlabelled = grouped.totals.length > 0 ? grouped.totals : doubtUnlabelled(evidence, unlikely);
+  const suggested = doubtUnlabelled(evidence, unlikely);
+  const isBlank = ({ amounts }: Suspect<Handle>): boolean => !amounts.some(isAmount);
+  const unlabelled = grouped.totals.length > 0 ? [...grouped.totals, ...suggested.filter(isBlank)] : suggested;
   const scattered = doubtScattered(ctx, key, evidence, certain, unlikely, unlabelled);
   const closing = judgeClosing(evidence, certain);
   for (const one of [...closing.totals, ...grouped.totals.filter(({ isBare }) => isBare && grouped.isFirstOnly)])

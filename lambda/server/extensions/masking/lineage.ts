@@ -39,12 +39,10 @@ function strongest(origins: SecretOrigin[]): SecretOrigin {
   return origins.find((origin) => origin && isSureName(origin)) ?? origins.find(Boolean);
 }
 
-const descendants = (node: object): SyntaxNode[] => nodesOf(node);
-
 const branchesOf = (query: SyntaxNode): SyntaxNode[] =>
   query.select_list ? [query] : (query.children ?? [query.left!, query.right!]).flatMap(branchesOf);
 const hasStar = (item: SyntaxNode): boolean =>
-  descendants(item).some((node) => node.type === 'STAR' && (node === item || !!node.columns));
+  nodesOf(item).some((node) => node.type === 'STAR' && (node === item || !!node.columns));
 const isUnnest = (item: SyntaxNode): boolean => /^unnest$/i.test(item.function_name ?? '');
 const nameOf = (item: SyntaxNode): string | undefined => item.alias ?? item.column_names?.at(-1);
 const secretWordIn = (text = ''): SecretOrigin => strongest((text.match(/[\w-]+/g) ?? []).filter(isSecretName));
@@ -79,7 +77,7 @@ export function traceColumns(
   resultColumns: readonly string[],
   known: [string, string][],
 ): SecretLineage {
-  const nodes = descendants(tree);
+  const nodes = nodesOf(tree);
   const stored = new Set(tableColumns.map((name) => name.toLowerCase()));
   const aliases = new Set(nodes.flatMap(({ alias }) => alias?.toLowerCase() ?? []));
   const rowNames = new Set(
@@ -126,7 +124,7 @@ export function traceColumns(
     // In `name.upper()`, the parser takes the column for a schema.
     const receivers = called ? (node.qualified_name?.path?.slice(0, -1) ?? []) : [];
     const keys = EXTRACTS.test(called || type)
-      ? descendants(node).map(({ literal }) => secretWordIn(literal?.text))
+      ? nodesOf(node).map(({ literal }) => secretWordIn(literal?.text))
       : [];
     const parts = Object.entries(node).filter(
       ([name, part]) => typeof part === 'object' && part && !CHOOSING_PARTS.has(name),

@@ -1,0 +1,56 @@
+// Totals above their rows are found by going back over the rows. This tells for how long those are worth keeping.
+import { addsUp, addTo, noRows, oddsOfSum, type Sum } from './sum.ts';
+import { isAmount, UNLIKELY } from './total-signs.ts';
+
+/** Amounts of both signs may cancel out, but hardly to this part of their sizes. */
+const MAX_CANCELLED = 100;
+/** So many rows may pass before a total or the first negative amount, and so many sums in turn may be chance. */
+export const FEW = 10;
+/** So many rows in turn may lack an amount. */
+const MAX_GAP = 1000;
+
+/** A row that may be a total, with the sum of those below it. */
+type Lead = Sum & { total: number; isLabelled: boolean };
+
+/** Follows a column for as long as one of the few rows after each group is the total of the next. */
+export class Leads {
+  readonly column: number;
+  /** Of the groups that hardly add up by chance. */
+  sureCount = 0;
+  private open: Lead[] = [];
+  private sinceGroup = 0;
+  private hasNegative = false;
+  /** The last few, which a column with a pattern repeats. */
+  private totals: number[] = [];
+  private chances = 0;
+  private gap = 0;
+
+  constructor(column: number) {
+    this.column = column;
+  }
+
+  follows(amounts: Float64Array, isLabelled: boolean): boolean {
+    const amount = amounts[this.column]!;
+    if (!isAmount(amount)) return ++this.gap < MAX_GAP;
+    this.gap = 0;
+    this.hasNegative ||= amount < 0;
+    for (const lead of this.open) addTo(lead, amount);
+    const closed = this.open.find((lead) => addsUp(lead, lead.total, lead.isLabelled));
+    if (closed) this.close(closed);
+    const most = this.hasNegative ? MAX_CANCELLED : 1;
+    this.open = this.open.filter(({ count, size, total }) => count < FEW || size < Math.abs(total) * most);
+    if (this.sinceGroup++ < FEW) this.open.push({ ...noRows(), total: amount, isLabelled });
+    return this.open.length > 0 && this.chances < FEW;
+  }
+
+  private close(lead: Lead): void {
+    const { total } = lead;
+    const isSure = oddsOfSum(lead, total) > UNLIKELY && !this.totals.includes(total);
+    this.chances = isSure ? 0 : this.chances + 1;
+    this.sureCount += Number(isSure);
+    this.totals = [total, ...this.totals.slice(0, 2)];
+    this.sinceGroup = 0;
+    // A sum that may be chance leaves the longer ones open.
+    this.open = this.open.filter((one) => one !== lead).slice(-2 * FEW);
+  }
+}

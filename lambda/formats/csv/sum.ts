@@ -1,0 +1,31 @@
+// The sum of some rows of a column, and whether an amount is that sum.
+import { oddsOf, rarity, ROUNDING } from './total-signs.ts';
+
+export interface Sum {
+  sum: number;
+  /** The sum without signs. */
+  size: number;
+  count: number;
+}
+
+export const noRows = (): Sum => ({ sum: 0, size: 0, count: 0 });
+
+/** @param times -1 takes the amount out. */
+export function addTo(rows: Sum, amount: number, times = 1): void {
+  rows.sum += times * amount;
+  rows.size += times * Math.abs(amount);
+  rows.count += times;
+}
+
+export function addsUp({ sum, size, count }: Sum, amount: number, isLabelled = false): boolean {
+  const error = Math.abs(sum - amount);
+  if (count === 0 || error > size * ROUNDING) return false;
+  // Each figure may be rounded by itself, at worst to a whole number.
+  return isLabelled || error <= (Number.isInteger(amount) ? (count > 1 ? (count + 1) / 2 : 0) : (size * ROUNDING) / 10);
+}
+
+/** Against an amount's adding up by chance. A sum of both signs stays small, so that each row has its chance to equal it. */
+export function oddsOfSum({ sum, size, count }: Sum, amount: number): number {
+  if (Math.abs(sum) > size * (1 - 1e-9)) return oddsOf(amount, count);
+  return Math.min(rarity(amount), Math.abs(amount / (sum - amount))) / count;
+}
