@@ -123,9 +123,7 @@ export function traceColumns(
     }
     // In `name.upper()`, the parser takes the column for a schema.
     const receivers = called ? (node.qualified_name?.path?.slice(0, -1) ?? []) : [];
-    const keys = EXTRACTS.test(called || type)
-      ? nodesOf(node).map(({ literal }) => secretWordIn(literal?.text))
-      : [];
+    const keys = EXTRACTS.test(called || type) ? nodesOf(node).map(({ literal }) => secretWordIn(literal?.text)) : [];
     const parts = Object.entries(node).filter(
       ([name, part]) => typeof part === 'object' && part && !CHOOSING_PARTS.has(name),
     );
