@@ -46,5 +46,7 @@ export interface Doubt<Arguments extends object = object> {
   path?: string | undefined;
   /** The first reading holds for any statement that it fits. The others are tried only when it does not. */
   hasDefault?: boolean | undefined;
+  /** Rows that are in one group under one reading may be in two under another. */
+  changesGroups?: boolean | undefined;
   readings: [Reading<Arguments>, Reading<Arguments>, ...Reading<Arguments>[]];
 }

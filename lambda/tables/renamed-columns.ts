@@ -119,6 +119,7 @@ export function renameDoubts(options: TableOptions, table: Table, named: Readonl
     }));
     return {
       kind: 'renamed',
+      changesGroups: true,
       column,
       key,
       message: `Some rows have ${others.map(quote).join(' or ')} in place of ${quote(name)}.`,

@@ -64,6 +64,26 @@ test.each([
 });
 
 test.each([
+  [
+    'Instructions',
+    [
+      ['Step', 'Text'],
+      ['one', 'Fill it in'],
+    ],
+  ],
+  ['Sheet1', [['How to use this'], ['Fill it in']]],
+])('the first sheet %s may be a cover', async (name, rows) => {
+  const Data = sheetRows([
+    ['item', 'n'],
+    ['tea', 10],
+    ['cup', 25],
+  ]);
+  const workbook = await xlsxFile({ [name]: sheetRows(rows), Data });
+  expect(await outcome(workbook, { sql: 'SELECT count(*) FROM data' }, 'a.xlsx')).toEqual(['1', '2']);
+  expect(await outcome(workbook, { sql: 'SELECT sum(n) FROM data' }, 'a.xlsx')).toBe('35');
+});
+
+test.each([
   ['Two tables', 'sum(amount)', ['31', '300']],
   ['budget', 'sum(amount)', '300'],
   ['Outcome', 'sum(amount)', '31'],

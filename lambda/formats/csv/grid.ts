@@ -6,16 +6,20 @@ import type { RowFinding } from './findings.ts';
 import { createGridFile, type GridSource, type StoredRow } from './grid-file.ts';
 import { groupLabelDoubts, labelFiller } from './group-labels.ts';
 import { isSpeltAsHeader, MAX_TITLE_ROWS } from './header.ts';
-import { isAnotherHeader, misfitOf, type Outline, outlineOf, placesOfNames, subheadersOf } from './outline.ts';
+import { oddityFinder, PAGE } from './odd-rows.ts';
+import { isAnotherHeader, misfitOf, type Outline, outlineOf, placesOfNames } from './outline.ts';
 import { amountsOf, EMPTY, extentOf, filled, isLabel, isRule, reorder, type Row } from './row.ts';
 import type { GridCopy } from './siblings.ts';
 import type { Spool } from './spool.ts';
 import type { Survey } from './survey.ts';
+import { isAmount } from './total-signs.ts';
 import { createTotals } from './totals.ts';
 
 /** Words that are more than one value: a sentence, a detail such as `Source: …`, or a count such as `(3 rows)`. */
-const REMARK = /^[#*(`©]|\p{L}.*:|(\p{L}.*?\s){3}/u;
-const PAGE_NUMBER = /\b(page|seite|p[aá]gina|side|sida|p\.)\W*\d|\d\s*(of|von|de|sur|\/)\s*\d|continued/i;
+const REMARK = /^[#*(`©]|\p{L}.*:|\p{L}(\S*\s+){3}/u;
+const PAGE_NUMBER = new RegExp(String.raw`${PAGE.source}|\d\s*(of|von|de|sur|/)\s*\d|continued`, 'i');
+/** How a database's shell ends its rows. */
+const ROW_COUNT = /^\(\d+ rows?\b/;
 
 export interface Grid extends Pick<Outline, 'width' | 'names' | 'groupMark'> {
   readonly spool: Spool;
@@ -38,7 +42,7 @@ export interface Grid extends Pick<Outline, 'width' | 'names' | 'groupMark'> {
   finish(isWhole: boolean, end?: Pick<Row, 'line' | 'emptyRows'>): Promise<GridCopy>;
 }
 
-/** How many of the first rows have two values or more, none in an unused column, and no text in place of all numbers. */
+/** How many of the first rows have two values or more, none in an unused column, a key or an amount, and no text in place of all numbers. */
 function countUsual(rows: Float64Array, count: number, width: number, isUsed: boolean[], numbers: number[]): number {
   const hasUnused = isUsed.includes(false);
   for (let row = 0; row < count; row++) {
@@ -49,6 +53,8 @@ function countUsual(rows: Float64Array, count: number, width: number, isUsed: bo
       if (!isUsed[column]) return row;
       filledCount++;
     }
+    const lacksKey = rows[start] === EMPTY || rows[start + 1] === EMPTY;
+    if (lacksKey && numbers.length > 0 && !rows.subarray(start + 1, start + width).some(isAmount)) return row;
     let textCount = 0;
     while (textCount < numbers.length && Number.isNaN(rows[start + numbers[textCount]!])) textCount++;
     if (filledCount < Math.min(width, 2) || (textCount > 0 && textCount === numbers.length)) return row;
@@ -66,7 +72,7 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
   const header = { line: headerRows.at(-1)?.line ?? 0, names };
   const { spool, survey, isUsed, store, partWith, rename } = createGridFile(ctx, source, outline);
   const fill = ctx.options.fill_down ? labelFiller(outline) : undefined;
-  const subheaders = subheadersOf(outline);
+  const oddityOf = oddityFinder(outline);
   const totals = createTotals<StoredRow>(ctx, width, block);
   /** The last rows, while each has only a text: a footer, the title of another table, or data. */
   const texts: { row: Row; stored: StoredRow; isSetOff: boolean }[] = [];
@@ -86,11 +92,11 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
     const isLone = width > 1 && filled(row).length === 1 && !row.formula;
     const isHeading = isLone && isSetOff && row.cells.some(isLabel) && figures.length > 0 && !hasLoneValues;
     const misfit = delimiter === undefined ? undefined : misfitOf(row, outline, findings.has('short'));
-    const kind = isHeading ? 'heading' : subheaders.includes(row) ? 'subheader' : misfit;
+    const kind = isHeading ? 'heading' : (oddityOf(row) ?? misfit);
     const fault = row.issues?.includes('struck') ? 'struck' : kind;
     if (fault === 'short' || (fault && !invalid)) findings.count(fault, row.line);
     else if (fault && invalid === 'skip') return leaveOut(stored, 'skipped');
-    hasLoneValues ||= isLone && !isSetOff;
+    hasLoneValues ||= isLone && !isSetOff && !fault;
     rowCount++;
     const amounts = amountsOf(row, width, groupMark);
     totals.add(row, amounts, isSetOff, stored);
@@ -158,8 +164,12 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
     const stored = store(row);
     const [first, ...others] = filled(row);
     const isDetail =
-      others.length === 1 && first!.endsWith(':') && (isSetOff || texts.length > 0) && !/total|sum/i.test(first!);
-    const isText = width > 1 && !row.formula && isLabel(first) && (others.length === 0 || isDetail);
+      others.length === 1 &&
+      first!.endsWith(':') &&
+      (isSetOff || texts.length > 0 || width > 2) &&
+      !/total|sum/i.test(first!);
+    const isText =
+      (width > 1 || ROW_COUNT.test(first ?? '')) && !row.formula && isLabel(first) && (others.length === 0 || isDetail);
     for (const text of texts.splice(0, isText ? texts.length - MAX_TITLE_ROWS : texts.length))
       addRecord(text.row, text.stored, text.isSetOff);
     if (isText) texts.push({ row, stored, isSetOff });
@@ -171,14 +181,14 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
     let isBelow = totals.isAfterTotal();
     for (const { row, stored, isSetOff } of texts) {
       const [text] = filled(row) as [string];
-      isBelow ||= isSetOff || /^(```|\(\d+ rows?\b)/.test(text);
+      isBelow ||= isSetOff || text.startsWith('```') || ROW_COUNT.test(text);
       const isProse = REMARK.test(text) || (isBelow && /\s/.test(text));
       const isShort =
         delimiter !== undefined &&
         row.cells.length < width &&
         !findings.has('short') &&
         !row.issues?.includes('cutOff');
-      const mayBeFooter = rowCount > 0 && (isBelow || (!hasLoneValues && (isProse || isShort)));
+      const mayBeFooter = rowCount > 0 ? isBelow || (!hasLoneValues && (isProse || isShort)) : /^no /i.test(text);
       if (isBelow && isProse && lastRow !== 0) leaveOut(stored, 'footer');
       else if (!mayBeFooter) addRecord(row, stored, false);
       else if (lastRow === -1) leaveOut(stored, 'skipped');

@@ -1,31 +1,53 @@
-// A pivot table, pasted or printed, has each group's label only in the group's first row.
+// A value that holds for a group of rows may stand only in the first: a pivot table's label, or an order's status beside
+// the first of its items.
 import { quote } from '../../core/errors.ts';
 import type { TableDoubt } from '../rows/options.ts';
 import type { Outline } from './outline.ts';
 import { filled, type Row } from './row.ts';
 
 /** Whether the first column starts with a label, has each label once, and is empty in many rows that have other values. */
-export function groupLabelDoubts({ names: [name], block }: Outline, key: string): TableDoubt[] {
+function isPivot({ block }: Outline): boolean {
   const labels = block.flatMap(({ cells }) => cells[0] || []);
   const members = block.filter((row) => !row.cells[0] && row.cells[1] && filled(row).length > 1);
   const isOutline = block[0]?.cells[0] && 4 * members.length >= block.length && new Set(labels).size === labels.length;
-  if (!name || !isOutline || (labels.length < 2 && members.length < 3)) return [];
+  return Boolean(isOutline) && (labels.length > 1 || members.length > 2);
+}
+
+/** The columns that are empty in each row that repeats the first cell above. Their amounts count once, and are not among them. */
+function columnsOfFirstRows({ block, names, numbers }: Outline): number[] {
+  const { firsts = [], others = [] } = Object.groupBy(block, ({ cells: [key] }, at) =>
+    key && key === block[at - 1]?.cells[0] ? 'others' : 'firsts',
+  );
+  const isIn =
+    (column: number): ((row: Row) => boolean) =>
+    (row) =>
+      Boolean(row.cells[column]);
+  const columns = [...names.keys()].filter((column) => firsts.some(isIn(column)) && !others.some(isIn(column)));
+  const isSure = others.length > 1 && firsts.length > 1 && columns.some((column) => firsts.every(isIn(column)));
+  return isSure ? columns.filter((column) => !numbers.includes(column)) : [];
+}
+
+export function groupLabelDoubts(outline: Outline, key: string): TableDoubt[] {
   const readings: TableDoubt['readings'] = [
     { meaning: 'They have no value', arguments: { fill_down: false } },
     { meaning: 'They repeat the label above', arguments: { fill_down: true } },
   ];
-  const message = `Column ${quote(name)} has empty cells below each label, as a pivot table has.`;
-  return [{ kind: 'group_labels', key, column: name.trim(), message, readings }];
+  const names = (isPivot(outline) ? [0] : columnsOfFirstRows(outline)).flatMap((at) => outline.names[at] || []);
+  return names.map((name) => {
+    const message = `Column ${quote(name)} has empty cells below each label, which may hold for a group of rows.`;
+    return { kind: 'group_labels', key, column: name.trim(), message, readings, changesGroups: true };
+  });
 }
 
-/** Gives a function that fills the empty cells at the start of each row. The rules for totals still see them empty. */
-export function labelFiller({ numbers }: Outline): (row: Row) => void {
+/** Gives a function that fills those cells of each row. The rules for totals still see them empty. */
+export function labelFiller(outline: Outline): (row: Row) => void {
   let above: string[] = [];
-  const amountsAt = numbers.find((column) => column > 0) ?? Infinity;
+  const amountsAt = outline.numbers.find((column) => column > 0) ?? Infinity;
+  const shared = columnsOfFirstRows(outline);
   return (row) => {
     const values = row.values ?? row.cells;
     const count = Math.min(values.findIndex(Boolean), amountsAt);
-    if (count > 0) row.values = values.map((value, at) => (at < count ? (above[at] ?? '') : value));
-    above = row.values ?? values;
+    const isOpen = (at: number): boolean => at < count || (values[0] === above[0] && shared.includes(at));
+    above = row.values = values.map((value, at) => (isOpen(at) ? value || (above[at] ?? '') : value));
   };
 }

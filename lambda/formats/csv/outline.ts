@@ -5,8 +5,6 @@ import { MAX_COLUMNS } from '../rows/reader.ts';
 import { figureColumns, findHeading, firstBlock, type Heading, isSpeltAsHeader } from './header.ts';
 import { amountsOf, commonest, extentOf, filled, isFigure, isLabel, type Row, sortOf } from './row.ts';
 
-const MAX_SUBHEADERS = 2;
-
 export interface Outline {
   heading: Heading;
   /** Those of the header, if there is one. */
@@ -65,33 +63,19 @@ export function outlineOf(sample: Row[], options: TableOptions, label: string, d
   return { heading, names, headerRows, block, width, figures, numbers, usualGap, groupMark, delimiter };
 }
 
-/**
- * The first rows of a table, if they have no figure and may go on with its header, as in the exports of surveys: they
- * have words where figures belong, or lack the number or date that every other row starts with.
- */
-export function subheadersOf({ names, block, figures }: Outline): Row[] {
-  const hasFigure = ({ cells }: Row): boolean => figures.some((column) => isFigure(cells[column] ?? ''));
-  const count = block.findIndex(hasFigure);
-  const body = block.slice(count);
-  if (names.length === 0 || figures.length < 2 || count > MAX_SUBHEADERS || body.length < 2) return [];
-  const isKeyed = body.every(({ cells }) => isFigure(cells[0]!));
-  const isOdd = ({ cells }: Row): boolean => {
-    const words = figures.map((column) => cells[column]).filter(isLabel);
-    return isKeyed ? isLabel(cells[0]) && new Set(cells).size > 1 : new Set(words).size === figures.length;
-  };
-  return body.every(hasFigure) ? block.slice(0, count).filter(isOdd) : [];
-}
-
 /** @param hasShortRows Earlier rows lack their last cells. */
 export function misfitOf(
   row: Row,
-  { names, width, figures }: Outline,
+  { names, width, figures, block }: Outline,
   hasShortRows: boolean,
 ): 'cutOff' | 'ragged' | 'short' | undefined {
   const { cells, issues = [] } = row;
   if (issues.includes('cutOff') && (issues.includes('openQuote') || (cells.length < width && !hasShortRows)))
     return 'cutOff';
-  if (extentOf(row) > width) return 'ragged';
+  // A stray delimiter pushes out the last cell, also if that is empty.
+  const endsEmpty = (other: Row): boolean => other.cells.length === width && other.cells.at(-1) === '';
+  const isPushed = cells.length > width && extentOf(row) === width && block.some(endsEmpty);
+  if (extentOf(row) > width || isPushed) return 'ragged';
   if (cells.length >= (names.length > 1 ? extentOf({ cells: names }) : width)) return undefined;
   // Some writers leave out the empty cells at the end of a row. If another is missing, values are out of place.
   const fits = (cell: string, column: number): boolean =>

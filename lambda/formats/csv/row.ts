@@ -29,7 +29,7 @@ const FIGURE =
   /^[-+−(]?(\p{Sc} ?|[A-Z]{3} )?[-−(]?\.?\d[\d\s.,'/:TZ+-]*([eE][-+]?\d+)? ?([\p{Sc}%)]|[AP]M)?$|^\d\d?[ -][A-Za-z]{3,9}[ -]\d{4}$/u;
 /** What stands in for a figure, and so is neither its name nor its unit. */
 const PLACEHOLDER =
-  /^(n[./]?[adr]\.?|null|none|nil|nan|nat|\\N|[-–—.?]|--|#[\w/]+[!?]?|bdl|<?lo[dq]|tb[acd]|pending|unknown|missing|error|xx+)$/i;
+  /^(n[./]?[adr]\.?|null|none|nil|nan|nat|\\N|[-–—.?]|--|#[\w/]+[!?]|#n\/?[av]|bdl|<?lo[dq]|tb[acd]|pending|unknown|missing|error|xx+)$/i;
 
 export function flag(row: Pick<Row, 'issues'>, issue: RowIssue): void {
   if (!row.issues?.includes(issue)) (row.issues ??= []).push(issue);

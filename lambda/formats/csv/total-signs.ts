@@ -17,6 +17,10 @@ const labelOf = (word: string): RegExp => new RegExp(String.raw`^\W*${word}(?![\
 export const LABEL_WORDS = String.raw`(?:^|\PL)(?:${SUM_WORD}|${MEANS}|${ALONE})(?:\PL|$)`;
 export const SUM_LABEL = labelOf(SUM_WORD);
 export const MEAN_LABEL = labelOf(`(?:${MEANS})`);
+/** The words that start the label of a row whose amount is in other rows too, or in none of the table's. */
+const ASIDES = 'opening|closing|beginning|ending|starting|previous|balance|brought|carried|of which|thereof|davon';
+export const ASIDE_LABEL =
+  /^\W*(of which|thereof|davon)\b|^((opening|closing|beginning|ending|starting|previous) balance( as of)?|(balance )?(brought|carried) forward|balance (forward|[bc]\/[fd]))\P{L}*$/iu;
 /** A label with no other words. */
 export const BARE_LABEL = new RegExp(String.raw`^\W*(?:${SUM_WORD}|${ALONE})(?: g[eé]n[eé]ral)?[^\p{L}]*$`, 'iu');
 export const SUBTOTAL = new RegExp(`^(${PARTIAL})`, 'i');
@@ -38,7 +42,7 @@ const STARTS = 1;
 const ENDS = 2;
 /** Which three letters can start or end a label. */
 const TRIPLES = new Uint8Array(2 ** 15);
-for (const word of [SUMS, MEANS, PREFIXES, ALONE]
+for (const word of [SUMS, MEANS, PREFIXES, ALONE, ASIDES]
   .join('|')
   .split('|')
   .map((text) => Buffer.from(text))) {
@@ -47,10 +51,11 @@ for (const word of [SUMS, MEANS, PREFIXES, ALONE]
 }
 const ALPHANUMERIC = Uint8Array.from({ length: 256 }, (_, byte) => Number(/[a-z\d]/i.test(String.fromCharCode(byte))));
 
-/** Whether a cell calls its row a total or a mean. */
+/** Whether a cell calls its row a total, a mean or a balance. */
 export function isTotalLabel(cell: string): boolean {
   return (
-    cell.length <= LONGEST_LABEL && [SUM_LABEL, MEAN_LABEL, BARE_LABEL, /^all /i].some((label) => label.test(cell))
+    cell.length <= LONGEST_LABEL &&
+    [SUM_LABEL, MEAN_LABEL, BARE_LABEL, ASIDE_LABEL, /^all /i].some((label) => label.test(cell))
   );
 }
 

@@ -9,6 +9,7 @@ import { LabelUses } from './label-uses.ts';
 import { addKeyless } from './rollup.ts';
 import { EMPTY, isFigure, type Row } from './row.ts';
 import {
+  ASIDE_LABEL,
   BARE_LABEL,
   isAmount,
   isPlainTotal,
@@ -89,6 +90,7 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
 
   function judgeLabelled({ cells, formula }: Row, suspect: Suspect<Handle>, labelAt: number): Suspect<Handle>['state'] {
     const label = cells[labelAt] ?? '';
+    if (ASIDE_LABEL.test(label)) return 'doubtful';
     const isMean = isStatistic(formula, label);
     // What stands before the label says which row it is.
     const from = suspect.amounts.some((amount, at) => at > labelAt && isAmount(amount)) ? labelAt + 1 : 0;

@@ -96,9 +96,16 @@ function judgeLabelled<Handle>(evidence: Evidence<Handle>): FoundTotals<Suspect<
   const isSure = ({ use, isWeak, shownBy }: Suspect<Handle>): boolean =>
     shownBy ? isSure(shownBy) : !(use && mostlyMisses(use)) && (!isWeak || endsInTotals);
   const hasTotals = taken.length > 0 || suspects.some(({ state, isBare }) => state === 'doubtful' && isBare);
-  const isDoubtful = ({ state, use, isSetOff, amounts }: Suspect<Handle>): boolean =>
-    state === 'doubtful' ||
-    (state === 'labelled' && (hasTotals || use?.mayFit || isSetOff || columns.hasLoneGap(amounts)));
+  // A report of the largest items starts with the total of all.
+  const outweighs = ({ isBare, position, amounts }: Suspect<Handle>): boolean =>
+    isBare &&
+    position === 0 &&
+    columns.rowCount > 2 &&
+    amounts.some((amount, at) => isAmount(amount) && amount > columns.sums[at]!);
+  const isDoubtful = (one: Suspect<Handle>): boolean =>
+    one.state === 'doubtful' ||
+    (one.state === 'labelled' &&
+      (hasTotals || one.use?.mayFit || one.isSetOff || columns.hasLoneGap(one.amounts) || outweighs(one)));
   const bare = suspects.filter(({ isBare, state }) => isBare && state !== 'adds up');
   const arePlain = bare.every(({ use }) => use && isPlainTotal(use.label));
   return {

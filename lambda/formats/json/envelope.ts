@@ -1,25 +1,23 @@
 // An export or an API's reply is often one object around the rows that are meant. Nothing in the file says so.
 import { quote } from '../../core/errors.ts';
-import { CLOSE_BRACE, CLOSE_BRACKET, OPEN_BRACE, OPEN_BRACKET } from '../bytes/ascii.ts';
+import { CLOSE_BRACKET, OPEN_BRACE, OPEN_BRACKET } from '../bytes/ascii.ts';
 import type { TableDoubt } from '../rows/options.ts';
-import { skipColon, skipComma, skipSpace, skipString, skipValue, stringAt } from './syntax.ts';
+import { areColumns, BY_COLUMNS } from './by-columns.ts';
+import { membersOf } from './members.ts';
+import { skipSpace } from './syntax.ts';
 
 /** The value of `member` for the JSON as it is stored. */
 export const PLAIN_JSON = '.';
+/** The value of `member` for the records of the lists in a list. */
+export const INNER_LISTS = '[][]';
+/** A key by which an API's reply leads to the next. */
+const PAGING =
+  /^(next(_?(page|cursor|link|url))?(_?token)?|@odata\.nextLink|cursor|has_?more|per_?page|page_?size|total_?pages)$/i;
 /** Each reading costs a reload. */
 const MAX_PATHS = 4;
 const MAX_OBJECTS = 100;
 /** The first members of an object show what it is. */
 const MAX_MEMBERS = 1000;
-
-function* membersOf(bytes: Buffer, start: number): Generator<[key: string, start: number]> {
-  for (let at = skipSpace(bytes, start + 1); bytes[at] !== CLOSE_BRACE; ) {
-    const keyEnd = skipString(bytes, at);
-    const valueStart = skipColon(bytes, keyEnd);
-    yield [stringAt(bytes, at, keyEnd), valueStart];
-    at = skipComma(bytes, skipValue(bytes, valueStart), CLOSE_BRACE);
-  }
-}
 
 /** The paths, shallowest first, at which a valid object holds what could be rows. */
 export function rowPathsIn(bytes: Buffer, start: number): string[] {
@@ -28,6 +26,7 @@ export function rowPathsIn(bytes: Buffer, start: number): string[] {
   const objects = [{ prefix: '', start }];
   for (const { prefix, start: objectStart } of objects.values().take(MAX_OBJECTS)) {
     const members = [...membersOf(bytes, objectStart).take(MAX_MEMBERS)];
+    if (areColumns(bytes, members)) paths.push(prefix.slice(0, -1) + BY_COLUMNS);
     // Records that are stored under their ids are objects that all have the same first key.
     const firstKeys = members.map(([, at]) =>
       bytes[at] === OPEN_BRACE ? membersOf(bytes, at).next().value?.[0] : null,
@@ -49,17 +48,27 @@ export function rowPathsIn(bytes: Buffer, start: number): string[] {
   return paths.length > 0 ? paths : emptyLists;
 }
 
+/** As `rowPathsIn`, for one of several records: where that is a page of an API's replies, or a list of objects. */
+export function pagePathsIn(bytes: Buffer, start: number): string[] | undefined {
+  if (bytes[start] === OPEN_BRACKET)
+    return bytes[skipSpace(bytes, start + 1)] === OPEN_BRACE ? [INNER_LISTS] : undefined;
+  const isPaging = ([key, at]: [string, number]): boolean =>
+    PAGING.test(key) || (key === 'page' && /\d/.test(String.fromCharCode(bytes[at]!)));
+  const isPage = bytes[start] === OPEN_BRACE && membersOf(bytes, start).take(MAX_MEMBERS).some(isPaging);
+  return isPage ? rowPathsIn(bytes, start) : undefined;
+}
+
 export function envelopeDoubt(paths: string[], memberPrefix: string): TableDoubt | undefined {
   const [first, ...others] = [...new Set(paths)].slice(0, MAX_PATHS).map((path) => ({
-    meaning: `A row for each record in ${quote(path)}`,
+    meaning: `The rows in ${quote(path)}`,
     arguments: { member: memberPrefix + path },
   }));
   if (!first) return undefined;
   return {
     kind: 'envelope',
-    message: `The JSON is one object, which may be a row itself or hold the rows in ${quote(paths[0]!)}.`,
+    message: `The JSON may have its rows as they are stored, or in ${quote(paths[0]!)}.`,
     readings: [
-      { meaning: 'The object is one row', arguments: { member: memberPrefix + PLAIN_JSON } },
+      { meaning: 'Each record is one row, as it is stored', arguments: { member: memberPrefix + PLAIN_JSON } },
       first,
       ...others,
     ],

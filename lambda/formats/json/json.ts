@@ -1,9 +1,12 @@
 // JSON Lines, lists of records, and records at a path inside an object.
 import { quote, ToolError } from '../../core/errors.ts';
 import { OPEN_BRACE, OPEN_BRACKET } from '../bytes/ascii.ts';
+import { either } from '../csv/findings.ts';
+import type { TableDoubt } from '../rows/options.ts';
 import type { TableReader } from '../rows/reader.ts';
+import { BY_COLUMNS, rowsOfColumns } from './by-columns.ts';
 import { recordParts, type ShapedCopy } from './columns.ts';
-import { envelopeDoubt, rowPathsIn } from './envelope.ts';
+import { envelopeDoubt, INNER_LISTS, pagePathsIn, rowPathsIn } from './envelope.ts';
 import { listHeading } from './list-rows.ts';
 import { totalsFor } from './record-totals.ts';
 import { RecordWriter } from './record-writer.ts';
@@ -11,27 +14,44 @@ import { copyRecords, type RecordReader, type RecordsCopy } from './records.ts';
 import { skipValue } from './syntax.ts';
 
 const LINES_NAME = /\.(jsonl|ndjson)(\.\w+)?$/i;
+/** The line before each document in a bulk file of Elasticsearch or OpenSearch. */
+const BULK_ACTION = /^\s*\{\s*"(index|create)"\s*:\s*\{\s*("_|\})/;
+const BULK_DOUBT: TableDoubt = {
+  kind: 'extra_rows',
+  message: 'Some records may be the actions of a bulk request, which only announce a document.',
+  readings: either('invalid', 'They are data'),
+};
 
 interface JsonCopy extends RecordsCopy, ShapedCopy {
-  /** Set for a file that is one object: where it may hold rows. */
+  /** Set for a file that is one object, or pages of replies: where it may hold rows. */
   rowPaths?: string[] | undefined;
   memberPrefix?: string;
 }
 
 /** `$.data.items[*]` and `.data.items[]` are `data.items`. */
 function pathOf(member = ''): string {
-  return member.replace(/^\$$|^\$?\.|\[\*?\]/g, '');
+  return member === INNER_LISTS ? member : member.replace(BY_COLUMNS, '').replace(/^\$$|^\$?\.|\[\*?\]/g, '');
 }
 
 export const json: TableReader<JsonCopy> = {
   async copy(input, ctx) {
-    const { member } = ctx.options;
+    const { member, invalid } = ctx.options;
+    const isBulk = BULK_ACTION.test(input.head);
+    if (isBulk && !invalid) ctx.doubts.push(BULK_DOUBT);
     const writer = new RecordWriter(ctx, input);
     // A file whose columns are named for it has only records.
     if (!input.columnNames) writer.totals = totalsFor(ctx, writer.placeOf);
     let onlyObject: [bytes: Buffer, start: number] | undefined;
     let headingLeft: number | undefined;
+    let pagePaths: string[] | undefined;
     const read: RecordReader = (bytes, start, keyStart) => {
+      if (member?.endsWith(BY_COLUMNS) && bytes[start] === OPEN_BRACE) {
+        const end = skipValue(bytes, start);
+        for (const row of rowsOfColumns(bytes, start)) writer.addRecord(row);
+        return end;
+      }
+      if (isBulk && invalid === 'skip' && BULK_ACTION.test(bytes.toString('latin1', start, start + 40)))
+        return skipValue(bytes, start);
       if (headingLeft === undefined) {
         const isList = bytes[start] === OPEN_BRACKET && keyStart === undefined;
         const heading = isList ? listHeading(ctx, input.key, bytes, start) : undefined;
@@ -45,11 +65,13 @@ export const json: TableReader<JsonCopy> = {
       }
       const end = writer.read(bytes, start, keyStart);
       onlyObject = writer.count === 1 && bytes[start] === OPEN_BRACE ? [bytes, start] : undefined;
+      // The World Bank's first record is about the second.
+      if (writer.count <= 2 && member === undefined && !pagePaths?.length) pagePaths = pagePathsIn(bytes, start);
       return end;
     };
     const copy = await copyRecords(input, ctx, writer, read, pathOf(member));
     const mayWrap = member === undefined && !copy.isOpened && !copy.isCut && !LINES_NAME.test(input.key);
-    const rowPaths = mayWrap && onlyObject ? rowPathsIn(...onlyObject) : undefined;
+    const rowPaths = mayWrap && onlyObject ? rowPathsIn(...onlyObject) : pagePaths;
     return { ...copy, shape: writer.packedShape(), rowPaths, memberPrefix: input.memberPrefix };
   },
 

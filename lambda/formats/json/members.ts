@@ -1,12 +1,21 @@
 // The values of one record, by their places in its bytes.
-import { CLOSE_BRACKET, QUOTE } from '../bytes/ascii.ts';
-import { isNull, skipComma, skipSpace, skipValue, stringAt } from './syntax.ts';
+import { CLOSE_BRACE, CLOSE_BRACKET, QUOTE } from '../bytes/ascii.ts';
+import { isNull, skipColon, skipComma, skipSpace, skipString, skipValue, stringAt } from './syntax.ts';
 
 /** A member of a record: the place of its key among those of the file, and of its value in the bytes. */
 export interface RecordMember {
   column: number;
   start: number;
   end: number;
+}
+
+export function* membersOf(bytes: Buffer, start: number): Generator<[key: string, start: number]> {
+  for (let at = skipSpace(bytes, start + 1); bytes[at] !== CLOSE_BRACE; ) {
+    const keyEnd = skipString(bytes, at);
+    const valueStart = skipColon(bytes, keyEnd);
+    yield [stringAt(bytes, at, keyEnd), valueStart];
+    at = skipComma(bytes, skipValue(bytes, valueStart), CLOSE_BRACE);
+  }
 }
 
 export function itemsOf(bytes: Buffer, list: number): RecordMember[] {

@@ -9,6 +9,7 @@ import { excerpt } from '../rows/notes.ts';
 import type { Input } from '../rows/reader.ts';
 import type { RowsCopy, RowWriter } from '../rows/row-files.ts';
 import { copyText } from '../rows/text.ts';
+import { INNER_LISTS } from './envelope.ts';
 import {
   isNull,
   MAX_DEPTH,
@@ -128,6 +129,11 @@ export async function copyRecords(
     return at + 1;
   }
 
+  function enterItem(bytes: Buffer, at: number, rest: string): number {
+    if (rest !== INNER_LISTS) return enter(bytes, at, rest);
+    return bytes[at] === OPEN_BRACKET ? enter(bytes, at, '') : checkEnd(bytes, at);
+  }
+
   function readMember(bytes: Buffer, start: number, rest: string): number {
     const keyEnd = skipString(bytes, start);
     const at = skipColon(bytes, keyEnd);
@@ -151,7 +157,7 @@ export async function copyRecords(
       containers.pop();
       return at + 1;
     }
-    const descend = closing === CLOSE_BRACE ? readMember : rest === '' ? undefined : enter;
+    const descend = closing === CLOSE_BRACE ? readMember : rest === '' ? undefined : enterItem;
     const end = descend ? descend(bytes, at, rest) : readRecord(bytes, at);
     container.isEmpty = false;
     return end;

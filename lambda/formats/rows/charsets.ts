@@ -71,7 +71,12 @@ export function watchCharsets(ctx: TableContext, key: string, { encoding, basis 
   let ownWord = '';
 
   async function candidates(stored: Buffer): Promise<string[]> {
-    if (basis === 'guessed') return plausibleCharsets(stored);
+    // Two programs may have written to one file.
+    const isUtf8Line = (line: string): boolean => /[\x80-\xff]/.test(line) && isUtf8(Buffer.from(line, 'latin1'));
+    if (basis === 'guessed') {
+      const isMixed = encoding === 'windows-1252' && stored.toString('latin1').split('\n').some(isUtf8Line);
+      return isMixed ? ['utf-8'] : plausibleCharsets(stored);
+    }
     return basis === 'declared' && isUtf8(stored.subarray(0, stored.lastIndexOf('\n') + 1 || undefined))
       ? ['utf-8']
       : [];
@@ -87,7 +92,7 @@ export function watchCharsets(ctx: TableContext, key: string, { encoding, basis 
         const other = await decodeText(stored!, name);
         if (other === text) stillAlike.push(name);
         const isLikelier = !ranked.slice(0, ranked.indexOf(name)).includes(encoding!);
-        if (other === text || !(basis === 'declared' || isRival(other, text, isLikelier))) continue;
+        if (other === text || !(name === 'utf-8' || isRival(other, text, isLikelier))) continue;
         const word = firstOtherWord(other, text);
         if (!rivals.has(word)) rivals.set(word, name);
         ownWord ||= firstOtherWord(text, other);

@@ -19,6 +19,9 @@ const MAX_READINGS = 5;
 const HEADER_ROWS = 30;
 /** Workbooks that take more memory are read one at a time. Reading is work for one thread, so that takes no longer. */
 const LARGE_SIZE = 16 * MB;
+/** A first sheet that is called so is about the others. */
+const COVER =
+  /^(cover|title|read ?me|instructions?|intro|notes?$|about|contents?$|index$|info|overview|summary|dashboard|pivot)/i;
 const largeWorkbooks = createSemaphore(1);
 /** The sheet that is read of a table's workbooks, so that one with its tabs in another order gives the same. */
 const sharedNames = new WeakMap<TableContext['doubts'], string>();
@@ -76,7 +79,7 @@ async function hasHeader(sheet: Sheet, names: string[]): Promise<boolean> {
 }
 
 /**
- * The first sheet that has anything in it, with hidden sheets last. Other sheets with the same header are a doubt.
+ * The first sheet that has anything in it, with hidden sheets last. Other sheets are a doubt if they have the same header, or if it may be a cover.
  *
  * @param isFirstMain The first sheet is the one that its author would show first. Not so the first table of a page.
  */
@@ -97,11 +100,12 @@ async function copyDefault(
       continue;
     }
     const others = inOrder.filter((other) => other !== sheet && !empty.has(other));
+    const isMain = isFirstMain && copy.names.length > 1 && !COVER.test(sheet.name);
     const alike = [sheet];
     const rivals = new Set([sheet]);
     for (const other of others.filter(({ isHidden }) => !isHidden)) {
       if (rivals.size < MAX_READINGS && (await hasHeader(other, copy.names))) alike.push(other);
-      if (alike.includes(other) || other === inOrder[0] || !isFirstMain) rivals.add(other);
+      if (alike.includes(other) || other === inOrder[0] || !isMain) rivals.add(other);
     }
     const readings = [...rivals].slice(0, MAX_READINGS).map(({ name }) => readingOf(`Only ${quote(name)}`, name));
     if (alike.length > 1) readings.push(readingOf('All sheets, with the column _sheet', '*'));

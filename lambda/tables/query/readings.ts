@@ -37,8 +37,7 @@ export function ranks({ ranked }: Statement, { column, path = column }: Doubt): 
 
 /** A column that is only passed through is shown as written, and so no reading of it can make the answer wrong. */
 export function canNotice(statement: Statement, table: string, doubt: Doubt): boolean {
-  // Where a value is missing from some rows, even a group of the result is short of them.
-  const used = doubt.kind === 'renamed' || doubt.kind === 'group_labels' ? statement.usedOrGrouped : statement.used;
+  const used = doubt.changesGroups ? statement.usedOrGrouped : statement.used;
   if (!statement.reads.some((read) => read.table === fold(table))) return false;
   if (doubt.kind === 'order' && !ranks(statement, doubt)) return false;
   return doubt.column === undefined || (used?.has(fold(doubt.column)) ?? true);

@@ -1,0 +1,82 @@
+// Rows that have the table's columns and are no data, and the plain tables that are most like them.
+import { expect, test } from 'vitest';
+import { openOutcomes } from './delimited-outcomes.ts';
+
+const { outcome } = await openOutcomes();
+const COUNT = { sql: 'SELECT count(*) FROM data' };
+const SUM = { sql: 'SELECT sum(n) FROM data' };
+const ITEMS = 'item,size,n\ntea,S,12\ncup,M,31\npot,L,7\n';
+const MANY = Array.from({ length: 300 }, (_, at) => `item${at},S,${100 + at}\n`).join('');
+
+test.each([
+  ['formulas that were filled down', `${ITEMS},,0\n,,$0.00\n`, 2],
+  ['those far down', `${ITEMS}${MANY},0,0\n,#N/A,0\n`, 2, 303],
+  ['those above the total', `${ITEMS},,0\n,,0\nTotal,,50\n`, 2],
+  ['checkboxes', 'task,owner,done\nA,Ann,TRUE\nB,Bob,FALSE\nC,Cy,TRUE\n,,FALSE\n', 1],
+  ['lines that are only numbered', 'No,name,n\n1,a,10\n2,b,25\n3,c,7\n4,,\n5,,\n', 2],
+  ['headings beside indented rows', ',day,n\nAmy,,\n,2026-01-15,100\n,2026-01-17,45\nBob,,\n,2026-01-20,70\n', 2],
+  ['page numbers', 'item,size,n\ntea,S,12\nPage 1 of 2,,\ncup,M,31\npot,L,7\n', 1],
+  ['a detail below', `${ITEMS}Generated on:,2026-01-15,\n`, 1],
+  ['a remark with a number', `${ITEMS}Showing top 3 results,,\n`, 1],
+  ['tags below the header', ITEMS.replace('\n', '\n#item,#size,#value\n'), 1],
+  [
+    'answers below the questions',
+    'id,day,Which?,\n,,Tea,Jam\n11,2026-01-01,Tea,\n12,2026-01-02,,Jam\n15,2026-01-02,Tea,\n',
+    1,
+  ],
+  ['the points of a gradebook', 'who,id,n,final\nPoints,,10,(read only)\nAnn,4,8,80\nBo,9,6,60\nCy,2,7,70\n', 1],
+  ['words for no rows', 'item,n\nNo data available\n', 1, 0],
+])('%s are a question', async (_, content, odd, count = 3) => {
+  expect(await outcome(content, COUNT)).toEqual([String(count + odd), String(count)]);
+});
+
+test.each([
+  ['records with only an id', 'id,name,n\n1,a,10\n2,b,25\n3,,\n4,,\n', '4'],
+  ['records with only a name', 'name,town,n\nAnn,Rome,4\nBo,,\nCy,Oslo,9\n', '3'],
+  ['a record without its key', `${ITEMS},M,0\n`, '4'],
+  ['a word for the first amount', 'name,n\nAnn,refused\nBo,4\nCy,19\nDi,7\n', '4'],
+  ['a comma after one full row', `${ITEMS}jar,S,3,\n`, '4'],
+  ["psql's count below one column", 'email\na@x.org\nb@x.org\n(2 rows)\n', '2'],
+])('%s are no question', async (_, content, count) => {
+  expect(await outcome(content, COUNT)).toBe(count);
+});
+
+test.each([
+  ['balances', 'text,n\nOpening Balance,1000\nPay,500\nFuel,-30\nFood,-100\nClosing Balance,1370\n', ['2740', '370']],
+  ['a part of the row above', 'kind,n\nEnergy,100\n  of which: gas,40\nFood,75\nOther,9\n', ['224', '184']],
+  ['a total above only the largest rows', 'video,n\nTotal,2500\na,1200\nb,800\nc,300\n', ['4800', '2300']],
+  ['an account that is called like a balance', 'account,n\nOpening Balance Equity,100\nCash,35\nRent,9\n', '144'],
+  ['a stray comma before an empty last cell', 'name,n,note\nAnn,100,\nBob,1,200,\nCy,50,x\n', ['151', '150']],
+])('the sum with %s', async (_, content, expected) => {
+  expect(await outcome(content, SUM)).toEqual(expected);
+});
+
+test("an order's status may hold for all its items, and its total counts once", async () => {
+  const content = 'order,status,total,n\n#1,paid,30,1\n#1,,,2\n#2,refunded,15,1\n#3,paid,25,1\n#3,,,1\n';
+  const sql = "SELECT sum(n), sum(total) FROM data WHERE status = 'paid'";
+  expect(await outcome(content, { sql })).toEqual(['2|55', '5|55']);
+  expect(await outcome(content, SUM)).toBe('6');
+});
+
+test('rows in UTF-8 and in Latin-1 are a question', async () => {
+  const content = Buffer.concat([Buffer.from('city,n\nZürich,1\nBern,4\n'), Buffer.from('Zürich,2\n', 'latin1')]);
+  expect(await outcome(content, { sql: `${SUM.sql} WHERE city = 'Zürich'` })).toEqual(['2', '1']);
+});
+
+test.each([
+  ['pages', '[{"page":1,"results":[{"n":1},{"n":2}]},{"page":2,"results":[{"n":4}]}]', ['2', '3']],
+  ['pages on lines', '{"items":[{"n":1},{"n":2}],"nextToken":"x"}\n{"items":[{"n":4}]}\n', ['2', '3']],
+  ['lists in a list', '[[{"n":1},{"n":2}],[{"n":4}]]', ['2', '3']],
+  ['a list after its details', '[{"total":3},[{"n":1},{"n":2},{"n":4}]]', ['2', '3']],
+  ['a list for each column', '{"place":"x","hourly":{"hour":[7,8,9],"n":[1,2,4]}}', ['1', '3']],
+  ["pandas' default", '{"id":{"0":7,"1":8,"2":9},"n":{"0":1,"1":2,"2":4}}', ['1', '3', '2']],
+  ['a bulk request', '{"index":{"_id":"1"}}\n{"n":3}\n{"index":{}}\n{"n":4}\n', ['4', '2']],
+])('JSON with %s is asked about only where both readings fit', async (_, content, counts) => {
+  expect(await outcome(content, COUNT, 'a.json')).toEqual(counts);
+  expect(await outcome(content, SUM, 'a.json')).toBe('7');
+});
+
+test('the lists of records that are no pages are fields', async () => {
+  const content = '[{"page":"/a","total":3,"items":[{"n":1},{"n":2}]},{"page":"/b","total":4,"items":[{"n":4}]}]';
+  expect(await outcome(content, COUNT, 'a.json')).toBe('2');
+});
