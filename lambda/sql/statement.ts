@@ -3,7 +3,14 @@ import { withFixedPivots } from './rewrite.ts';
 import type { Session } from './session.ts';
 import { fold, literal } from './sql.ts';
 import { childrenOf, columnNamesIn, type Node, type Tree } from './tree.ts';
-import { type ComparedLiteral, comparedLiterals, isOrderByAll, rankedColumns, usedColumns } from './usage.ts';
+import {
+  type ComparedLiteral,
+  appliedFunctions,
+  comparedLiterals,
+  isOrderByAll,
+  rankedColumns,
+  usedColumns,
+} from './usage.ts';
 
 /** Table functions that make rows from their arguments alone. */
 const GENERATORS = new Set(['range', 'generate_series', 'unnest', 'repeat', 'json_each', 'json_tree']);
@@ -40,6 +47,8 @@ export interface Statement {
   ranked?: ReadonlySet<string> | undefined;
   /** The literals that each column is compared with. */
   literals: ReadonlyMap<string, ComparedLiteral[]>;
+  /** The functions that each column is passed to. */
+  functions: ReadonlyMap<string, string[]>;
 }
 
 function refusal(message: string, tables: string[]): ToolError {
@@ -69,6 +78,7 @@ export async function inspectStatement(session: Session, sql: string, tables: st
     hasOpenPivot: false,
     isOrdered: false,
     literals: new Map(),
+    functions: new Map(),
   };
   const known = new Set(tables.map(fold));
   const rowNames = new Set(known);
@@ -174,5 +184,6 @@ export async function inspectStatement(session: Session, sql: string, tables: st
   statement.usedOrGrouped = usedIn(true);
   statement.ranked = (isAllInTree ? rankedColumns(statement.tree!) : undefined) ?? statement.used;
   statement.literals = comparedLiterals(statement.tree ?? {});
+  statement.functions = appliedFunctions(statement.tree ?? {});
   return statement;
 }

@@ -11,6 +11,7 @@ interface Usage {
   usesAny: boolean;
 }
 
+const argumentsOf = (node: Node): Node[] => (node.arguments ?? []).map(({ expression }) => expression);
 const isPosition = ({ literal }: Node): boolean => literal?.kind === 'INTEGER';
 
 /** ORDER BY ALL is parsed as a bare COLUMNS(*), but stands for the columns of the result. */
@@ -104,8 +105,7 @@ function rankedIn(node: Node): Node[] {
     return select_list.find(({ type }) => type === 'STAR') ?? select_list[Number(key.literal!.text) - 1] ?? [];
   });
   if (RANKING_FUNCTION.test(node.function_name ?? '')) {
-    const values = (node.arguments ?? []).map(({ expression }) => expression);
-    return [...keys, ...values.slice(/^arg|_by$/i.test(node.function_name!) ? 1 : 0)];
+    return [...keys, ...argumentsOf(node).slice(/^arg|_by$/i.test(node.function_name!) ? 1 : 0)];
   }
   return /^COMPARE_(LESS|GREATER|(NOT_)?BETWEEN)/.test(String(node.type)) ? childrenOf(node) : keys;
 }
@@ -148,7 +148,9 @@ export interface ComparedLiteral {
   text: string;
   /** The values that it parts are those below it, and those from it on. */
   isStart: boolean;
-  /** Absent where the statement has no tree. */
+  /** It is compared with the start of each value only. */
+  isPrefix?: boolean;
+  /** Absent where the statement has no tree, or the literal is no value of the column. */
   node?: Node;
 }
 
@@ -160,21 +162,55 @@ function isStart(comparison: Node, node: Node): boolean {
   );
 }
 
-/** The literals that each column is compared with. `isnan(x)` compares with NaN. */
-export function comparedLiterals(tree: object): Map<string, ComparedLiteral[]> {
+/** The text of which an expression takes the start. */
+function startedIn(node: Node): Node | undefined {
+  const [text, from] = argumentsOf(node);
+  const name = fold(node.function_name ?? '');
+  return name === 'left' || (/^substr(ing)?$/.test(name) && from?.literal?.text === '1') ? text : undefined;
+}
+
+/** What a node compares with which literals. `isnan(x)` compares with NaN, and `LIKE` the start of a text. */
+function comparisonIn(node: Node): { operands: Node[]; literals: ComparedLiteral[] } | undefined {
+  const name = fold(node.function_name ?? '');
+  const startOf = (text: string): ComparedLiteral => ({ text, isStart: true, isPrefix: true });
+  if (/^is(nan|finite)$/.test(name))
+    return { operands: argumentsOf(node), literals: [{ text: 'NaN', isStart: false }] };
+  if (/^(!?~~\*?|starts_with|prefix)$/.test(name)) {
+    const start = argumentsOf(node)[1]?.literal?.text?.replace(/-?[%_].*/, '');
+    return start ? { operands: argumentsOf(node), literals: [startOf(start)] } : undefined;
+  }
+  if (!String(node.type).startsWith('COMPARE_')) return undefined;
+  const operands = operandsOf(node);
+  const literals = operands.flatMap((one) =>
+    one.literal?.text === undefined ? [] : { node: one, text: one.literal.text, isStart: isStart(node, one) },
+  );
+  const started = operands.flatMap((one) => startedIn(one) ?? []);
+  return started.length > 0
+    ? { operands: started, literals: literals.map(({ text }) => startOf(text)) }
+    : { operands, literals };
+}
+
+/** What some nodes tell of their operands, for each column behind those. */
+function byColumn<Fact>(tree: object, factsOf: (node: Node) => [operands: Node[], facts: Fact[]]): Map<string, Fact[]> {
   const nodes = nodesOf(tree);
   const aliased = byAlias(nodes);
-  const found = new Map<string, ComparedLiteral[]>();
-  for (const node of nodes) {
-    const isTest = /^is(nan|finite)$/i.test(node.function_name ?? '');
-    if (!isTest && !String(node.type).startsWith('COMPARE_')) continue;
-    const operands = isTest
-      ? [...(node.arguments ?? []).map(({ expression }) => expression), { literal: { kind: 'STRING', text: 'NaN' } }]
-      : operandsOf(node);
-    const literals = operands.flatMap((one) =>
-      one.literal?.text === undefined ? [] : { node: one, text: one.literal.text, isStart: isStart(node, one) },
-    );
-    for (const name of columnsBehind(operands, aliased)) found.set(name, [...(found.get(name) ?? []), ...literals]);
-  }
+  const found = new Map<string, Fact[]>();
+  for (const [operands, facts] of nodes.map(factsOf))
+    for (const name of columnsBehind(operands, aliased)) found.set(name, [...(found.get(name) ?? []), ...facts]);
   return found;
+}
+
+export function comparedLiterals(tree: object): Map<string, ComparedLiteral[]> {
+  return byColumn(tree, (node) => {
+    const { operands = [], literals = [] } = comparisonIn(node) ?? {};
+    return [operands, literals];
+  });
+}
+
+/** The functions and operators that each column is passed to, with `order` where it is sorted by. */
+export function appliedFunctions(tree: object): Map<string, string[]> {
+  return byColumn(tree, (node) => {
+    if (node.function_name) return [argumentsOf(node), [fold(node.function_name)]];
+    return [String(node.type).startsWith('COMPARE_') ? [] : rankedIn(node), ['order']];
+  });
 }

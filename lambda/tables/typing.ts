@@ -14,9 +14,9 @@ import { FLOAT_TYPE, type FloatField, nanDoubts, type NaNOptions, withoutNaN } f
 import { folderDoubts } from './partitions.ts';
 import { KEY_COLUMN, mapColumns, storedSql, storedTypes, type Table } from './table.ts';
 import { timeZoneDoubt } from './time-zones.ts';
+import { DATE_TYPE } from './types/conversion.ts';
 import { isSpeltOtherwise, mayBeDate } from './types/date-literals.ts';
-import { SENTINEL } from './types/numbers.ts';
-import { whole } from './types/spellings.ts';
+import { isTellingBound } from './types/placeholders.ts';
 import { mayBeMisranked } from './types/ranks.ts';
 import { castSql, profileColumns, requestFor, type TextColumn, type TypedColumn, typeColumn } from './types/types.ts';
 import type { TableView } from './view.ts';
@@ -36,9 +36,10 @@ export interface FieldUses {
   isRanked(path: string): boolean;
   isUsed(column: string, path: string): boolean;
   literalsOf(this: void, path: string): ComparedLiteral[];
+  functionsOf(path: string): string[];
 }
 
-const UNUSED: FieldUses = { isRanked: () => false, isUsed: () => false, literalsOf: () => [] };
+const UNUSED: FieldUses = { isRanked: () => false, isUsed: () => false, literalsOf: () => [], functionsOf: () => [] };
 
 export interface TypedTable extends TableView {
   doubts: TableDoubt[];
@@ -118,7 +119,7 @@ function unknownOrder(path: string): ToolError {
 
 /**
  * The typed fields whose values are classified all the same: `strings` that are ranked, and `mixed` ones, among them
- * integers that a DOUBLE in another file would round, and numbers whose least may stand for no value.
+ * integers that a DOUBLE in another file would round, and values whose least or greatest may stand for no value.
  */
 async function fieldsToClassify(
   ctx: TableContext,
@@ -137,7 +138,10 @@ async function fieldsToClassify(
   );
   const amounts = others.filter(
     ({ column, path, types }) =>
-      !table.schema && !requestFor(ctx.options, path) && uses.isUsed(column, path) && AMOUNT_TYPE.test(types[0] ?? ''),
+      !table.schema &&
+      !requestFor(ctx.options, path) &&
+      uses.isUsed(column, path) &&
+      (AMOUNT_TYPE.test(types[0] ?? '') || (DATE_TYPE.test(types[0] ?? '') && uses.functionsOf(path).length > 0)),
   );
   const columns = [...ranked, ...dated, ...joined, ...amounts].map(({ column }) => column);
   if (columns.length === 0) return { mixed, strings: [] };
@@ -157,7 +161,10 @@ async function fieldsToClassify(
     ...ranked.filter(({ column }) => parquet.length === 0 || mayRankOtherwise(boundsOf(column))),
     ...dated.filter((field) => parquet.length === 0 || !isSpeltAlike(field)),
   ];
-  const coded = amounts.filter(({ column }) => boundsOf(column).some(({ min = '' }) => whole(SENTINEL).test(min)));
+  const rowCount = parquet.reduce((sum, part) => sum + part.rowCount, 0);
+  const coded = amounts.filter(({ column }) =>
+    boundsOf(column).some(({ min, max }) => [min, max].some((bound) => isTellingBound(bound, rowCount))),
+  );
   return { mixed: [...mixed, ...rounded, ...coded], strings };
 }
 
@@ -228,7 +235,10 @@ export async function profileTable(
   const text = textColumns(loading, table, strings);
   const withOffsets =
     table.parts[0]?.layout.columns.filter(({ name, offsets }) => offsets && isWanted(loading, name)) ?? [];
-  const profiles = await profileColumns(loading, text, uses.literalsOf);
+  const profiles = await profileColumns(loading, text, (path) => ({
+    literals: uses.literalsOf(path),
+    functions: uses.functionsOf(path),
+  }));
   const floats = usedFloats(loading, table, uses);
 
   return async (options: TypingOptions) => {

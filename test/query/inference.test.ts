@@ -35,7 +35,7 @@ test('a product of amounts may have more digits than they do', async () => {
 test('a late value of another type counts', async () => {
   const ones = `a\n${'1\n'.repeat(100_000)}`;
   expect(await rowsOf(`${ones}1.5\n`, 'SELECT sum(a) FROM data')).toEqual([[100_001.5]]);
-  expect(await choicesOf(`${ones}about 5\n`, 'SELECT sum(a) FROM data')).toEqual([[[100_000]]]);
+  expect(await choicesOf(`${ones}about 5\n`, 'SELECT sum(a) FROM data')).toEqual([[[100_000]], [[100_005]]]);
 });
 
 test('a stray word is NULL in its own column only, and a question where it would rank', async () => {

@@ -23,6 +23,25 @@ test.each([
   ['Week 9', 'Week 10'],
   ['1.9.1', '1.10'],
   ['Python 3.9', 'Python 3.10'],
+  ['Q4 FY2025', 'Q1 FY2026'],
+  ["Q4'25", "Q1'26"],
+  ['4Q25', '1Q26'],
+  ['Spring 2026', 'Fall 2026'],
+  ['"Week of Nov 3, 2025"', '"Week of Feb 2, 2026"'],
+  ['W/E 12/28/2025', 'W/E 01/04/2026'],
+  ['11:00 16/12/2025', '10:00 15/01/2026'],
+  ['12162025', '01152026'],
+  ['12162025', '10152026'],
+  ['Under 18', '18-24'],
+  ['"$50,000-$99,999"', '"$100,000-$149,999"'],
+  ['"(5, 10]"', '"(10, 20]"'],
+  ['"(-5, -2]"', '"(-2, 0]"'],
+  ['$500k+', '$1M+'],
+  ['"500,000+"', '"5,000,000+"'],
+  ['45s', '1m 05s'],
+  ['45 mins', '1 hour 5 mins'],
+  ['59.912', '1:02.345'],
+  ['23:00:00', '1.02:00:00'],
 ])('%s is not ranked above %s unasked', async (...values) => {
   expect(await outcome(table(...values), LAST)).toEqual(['0', '1']);
 });
@@ -126,7 +145,7 @@ test.each([
 });
 
 test('readings that agree by missing the same amount are still a question', async () => {
-  expect(await outcome(table('9', '5', '1200*'), LAST)).toEqual(['0', '0']);
+  expect(await outcome(table('9', '5', '1200*'), LAST)).toEqual(['0', '0', '2']);
 });
 
 test("an instant of .NET's is in its own month, and keeps its last digit", async () => {

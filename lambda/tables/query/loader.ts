@@ -118,12 +118,16 @@ function noteSelection(table: ResolvedTable, { unread, ruledOut }: FileSelection
   }
 }
 
-function usesOf({ ranked, used, names, keys, literals, isOrdered }: Statement, restriction?: Restriction): FieldUses {
+function usesOf(
+  { ranked, used, names, keys, literals, functions, isOrdered }: Statement,
+  restriction?: Restriction,
+): FieldUses {
   return {
     isRanked: (path) => !restriction && namesOfPath(path).some((name) => ranked?.has(name) ?? isOrdered),
     isUsed: (column, path) =>
       used ? used.has(fold(column)) && namesOfPath(path).some((name) => names.has(name) || keys.has(name)) : true,
     literalsOf: (path) => namesOfPath(path).flatMap((name) => literals.get(name) ?? []),
+    functionsOf: (path) => namesOfPath(path).flatMap((name) => functions.get(name) ?? []),
   };
 }
 

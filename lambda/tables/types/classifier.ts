@@ -46,6 +46,8 @@ export interface Tally {
   decades: Record<DateOrder, number | null>;
   /** The valid orders give different dates. */
   isAmbiguous: boolean;
+  /** In each order, all are the first of a month. */
+  areFirsts: Record<DateOrder, boolean>;
 }
 
 export function countOf(tallies: Tally[], measure: 'count' | 'distinctCount' = 'count'): number {
@@ -73,7 +75,7 @@ const SHAPE = replaced('raw', String.raw`\B\d|[1-9]`, '1');
 const LIKENESS = `CASE kind WHEN ${TEXT} THEN least(strlen(raw), ${MAX_VALUE_LENGTH})
   WHEN ${PLAIN_NUMBER} THEN hash(strlen(raw), strpos(raw, '.'), strpos(raw, ','), raw < '-1', raw < '0', raw < '1',
     suffix(raw, '0'), contains(raw, ',0'))
-  WHEN ${ISO_DATE} THEN hash(strlen(raw), TRY_CAST(left(raw, 10) AS DATE) IS NULL, raw[9:10] > '12',
+  WHEN ${ISO_DATE} THEN hash(strlen(raw), left(raw, 3), TRY_CAST(left(raw, 10) AS DATE) IS NULL, raw[9:10] > '12',
     split_part(raw, '-', 4), split_part(raw, '+', 2), suffix(raw, 'Z'), suffix(raw, 'C'),
     strlen(raw) > 26 AND contains(raw, '.999999'))
   WHEN ${DATE} THEN hash(strlen(raw), regexp_replace(raw, '(\\d\\d?):[0-5]\\d(:[0-5]\\d([.,]\\d+)?)?([^:]|$)', '\\1 \\4'))
@@ -88,9 +90,10 @@ function tallySql(cells: string, format: string | undefined): string {
     THEN ${spelling.dayWords('last')} END AS words FROM (${alike})`;
   const dates = `SELECT *, [${DATE_ORDERS.map((order) => spelling.dateOf('words', order)).join()}] AS dates FROM (${days})`;
   const decades = DATE_ORDERS.map((order, at) => `${order}: year(dates[${at + 1}]) // 10 * 10`);
+  const firsts = DATE_ORDERS.map((order, at) => `${order}: bool_and(day(dates[${at + 1}]) IS NOT DISTINCT FROM 1)`);
   return `SELECT field, source, kind, fitsFormat, sum(count) AS count, sum(distinct_count) AS distinctCount,
       coalesce(left(min(first), ${MAX_VALUE_LENGTH}), '') AS first, coalesce(left(max(last), ${MAX_VALUE_LENGTH}), '') AS example,
-      kind IN (${PLAIN_NUMBER}, ${ISO_DATE}) AS isPlain, { ${decades.join()} } AS decades,
+      kind IN (${PLAIN_NUMBER}, ${ISO_DATE}) AS isPlain, { ${decades.join()} } AS decades, { ${firsts.join()} } AS areFirsts,
       coalesce(list_min(dates) <> list_max(dates), false) AS isAmbiguous
     FROM (${dates})
     GROUP BY field, source, kind, fitsFormat, decades, isAmbiguous,

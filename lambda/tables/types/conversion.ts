@@ -3,6 +3,7 @@
 import type { DoubtKind, Reading } from '../../core/doubt.ts';
 import { quote, ToolError } from '../../core/errors.ts';
 import type { TableOptions } from '../../formats/rows/options.ts';
+import type { ComparedLiteral } from '../../sql/usage.ts';
 import { countOf, type Source, type Tally } from './classifier.ts';
 
 /** An entry of `types`: `TYPE [IN unit] [OR NULL]`. */
@@ -48,6 +49,7 @@ export interface FieldDoubt {
   cause: string;
   choices: FieldReading[];
   hasDefault?: boolean;
+  changesGroups?: boolean;
 }
 
 interface FieldReading extends Omit<Reading, 'arguments'> {
@@ -60,8 +62,16 @@ export const AS_TEXT: FieldReading = { meaning: 'Text, as written', request: { t
 
 export const AS_NUMBERS: FieldReading = { meaning: 'As numbers', request: { type: 'NUMBER' } };
 
+/** What the statement does with a field. It only tells which doubts can matter. */
+export interface Uses {
+  literals: ComparedLiteral[];
+  /** Those that it is passed to, with `order` for a sort. */
+  functions: string[];
+}
+
 export interface ConversionInput {
   path: string;
+  uses: Uses;
   tallies: Tally[];
   options: TableOptions;
   request: TypeRequest | undefined;

@@ -10,10 +10,14 @@ const CLOCK = /^\d\d?:\d\d(?::\d\d)?$/;
 
 const shapeOf = (text: string): string => text.replace(/\d/g, '0');
 
-export const mayBeDate = ({ text }: ComparedLiteral): boolean => DATE_LITERAL.test(text) || CLOCK.test(text);
+const isDate = ({ text, isPrefix }: ComparedLiteral): boolean =>
+  DATE_LITERAL.test(text) || (isPrefix === true && /^(19|20)\d\d$/.test(text));
 
-export function isSpeltOtherwise(value: string, { text, isStart }: ComparedLiteral): boolean {
-  if (CLOCK.test(text) ? !CLOCK.test(value) : !DATE_LITERAL.test(text) || !DATE_VALUE.test(value)) return false;
+export const mayBeDate = (literal: ComparedLiteral): boolean => isDate(literal) || CLOCK.test(literal.text);
+
+export function isSpeltOtherwise(value: string, literal: ComparedLiteral): boolean {
+  const { text, isStart } = literal;
+  if (CLOCK.test(text) ? !CLOCK.test(value) : !isDate(literal) || !DATE_VALUE.test(value)) return false;
   const [own, shape] = [shapeOf(value), shapeOf(text)];
   // Any later day of a month is greater than the month.
   if (own === shape || (own === '0000-00' && /^.{7}-(?!01)\d\d/.test(text))) return false;

@@ -1,6 +1,10 @@
 // The type of one field. It has one only if every value has it; where it may or may not, that is a question.
 import { counted, excerpt } from '../../formats/rows/notes.ts';
-import { areCodes, asNumbers } from './numbers.ts';
+import { areCodes, codeQuestion } from './codes.ts';
+import { formatQuestion } from './date-formats.ts';
+import { areMixedDurations, asDurations } from './durations.ts';
+import { asFirstNumbers, FIRST, firstNumberChoices } from './first-number.ts';
+import { asNumbers } from './numbers.ts';
 import { asClocks, asDates } from './times.ts';
 import { countOf, type Tally } from './classifier.ts';
 import {
@@ -18,7 +22,7 @@ import { asDatesWithSerials, serialChoices, SERIALS } from './serials.ts';
 import { trimmed, withoutWords } from './spellings.ts';
 
 /** What programs write for NULL in a column of text too. "N/A" and "none" are labels that people type. */
-export const NULL_WORDS = ['NULL', 'null', 'NA', '<NA>', '#N/A', 'NaN', 'nan'];
+export const NULL_WORDS = ['NULL', 'null', '(null)', '[NULL]', '<null>', 'NA', '<NA>', '#N/A', 'NaN', 'nan'];
 /** So few words may all stand for no value, even where they fill most of a column. */
 const FEW_WORDS = 2;
 /** So few words, if they recur, may be states such as "pending" in a column of amounts. */
@@ -46,7 +50,8 @@ function asText({ tallies }: ConversionInput): Conversion {
     ({ kind, example, declared }) =>
       kind === 'missing' && NULL_WORDS.includes(example) && !declared && !(areInitials && example === 'NA'),
   );
-  const text = { ...TEXT, orderQuestion: rankQuestion(samplesOf(values)) };
+  const samples = samplesOf(values);
+  const text = { ...TEXT, orderQuestion: formatQuestion(samples, false) ?? rankQuestion(samples) };
   if (!word || tallies.some(({ kind }) => kind === 'null')) return text;
   const choices = [
     AS_TEXT,
@@ -76,6 +81,7 @@ async function likeliest(input: ConversionInput): Promise<Conversion> {
   const isFormatted =
     values.some((one) => one.fitsFormat) && values.every((one) => one.kind !== 'number' || one.fitsFormat);
   if (isFormatted) return asDates(input);
+  if (areMixedDurations(samplesOf(values))) return asDurations(values);
   const share = (...kinds: Tally['kind'][]): number => countOf(values.filter(({ kind }) => kinds.includes(kind)));
   const most = Math.max(share('number'), share('date'), share('time', 'duration'), 1);
   if (share('number') === most) return asNumbers(input);
@@ -111,7 +117,7 @@ export async function infer(input: ConversionInput): Promise<Conversion> {
   const name = input.path.replace(/(?<=[a-z])(?=[A-Z])|[^A-Za-z\d]+/g, '_').toLowerCase();
   const orderQuestion = isNumber && mayBeVersions(name, fits) ? rankQuestion(samplesOf(fits), true) : undefined;
   if (isNumber && (areCodes(name, fits, strays) || (orderQuestion && VERSION_NAME.test(name)))) {
-    const question = { kind: 'type' as const, cause: 'holds codes', choices: [AS_TEXT, typed], hasDefault: true };
+    const question = codeQuestion(fits, typed);
     return {
       ...asText(input),
       ...(strayCount === 0 && { question, ...(orderQuestion && { orderQuestion }) }),
@@ -121,8 +127,8 @@ export async function infer(input: ConversionInput): Promise<Conversion> {
   if (strayCount > 0) {
     const example = excerpt(strays[0]!.example);
     const cause = `holds ${noun}, and ${counted(strayCount, 'other value')} such as ${example}; null_values lists words for no value`;
-    // Leaving out "about 30" loses an amount.
-    const needsConsent = !areFewWords || strays.some(({ first, example }) => /\p{N}/u.test(first + example));
+    // Leaving out "about 30" loses an amount, and so does the ##### of a cell that was too narrow.
+    const needsConsent = !areFewWords || strays.some(({ first, example }) => /\p{N}|##/u.test(first + example));
     const lenient = {
       meaning: `As ${noun}, with NULL for ${counted(strayCount, 'other value')}`,
       request: { type, isLenient: true },
@@ -131,14 +137,19 @@ export async function infer(input: ConversionInput): Promise<Conversion> {
     const question = {
       kind: isMostlyTyped ? 'null_words' : 'order',
       cause,
-      choices: [AS_TEXT, lenient, ...(await serialChoices(input, valuesOf(input.tallies)))],
+      choices: [
+        AS_TEXT,
+        lenient,
+        ...(await serialChoices(input, valuesOf(input.tallies))),
+        ...(isNumber ? firstNumberChoices(input, strays) : []),
+      ],
     } satisfies FieldDoubt;
     return { ...conversion, question, orderQuestion };
   }
   const cause = orderQuestion ? 'holds numbers that may be versions' : conversion.mayBeText;
   return cause
     ? { ...conversion, orderQuestion, question: { kind: 'type', cause, choices: [AS_TEXT, typed] } }
-    : conversion;
+    : { ...conversion, orderQuestion: isNumber ? formatQuestion(samplesOf(fits), true) : undefined };
 }
 
 /** What a file or folder declares as text stays text. Only its order is in doubt, where it could have another type. */
@@ -165,6 +176,8 @@ export async function follow(input: ConversionInput): Promise<Conversion> {
     return { ...TEXT, fits: values, sql: (text) => withoutWords(text, isLenient ? NULL_WORDS : []) };
   if (type === 'NULL') return EMPTY;
   if (unit === RANKS) return asRanks(values);
+  if (unit === FIRST) return asFirstNumbers(input, values);
+  if (type === 'INTERVAL' && areMixedDurations(samplesOf(values))) return asDurations(values);
   if (type === 'NUMBER' || NUMBER_TYPE.test(type)) return asNumbers(input);
   if (DATE_TYPE.test(type)) return unit === SERIALS ? asDatesWithSerials(input) : asDates(input);
   const clocks = type === 'TIME' || type === 'INTERVAL' ? asClocks(input) : undefined;

@@ -1,18 +1,10 @@
 // Text as numbers: the decimal separator, the unit, and the narrowest type that holds every value.
-import { isIPv4 } from 'node:net';
 import { excerpt } from '../../formats/rows/notes.ts';
 import { list, literal } from '../../sql/sql.ts';
-import { countOf, type Tally } from './classifier.ts';
-import {
-  AS_NUMBERS,
-  AS_TEXT,
-  type Conversion,
-  type ConversionInput,
-  chooseConventions,
-  type FieldDoubt,
-} from './conversion.ts';
-import { VERSION_NAME } from './ranks.ts';
+import type { Tally } from './classifier.ts';
+import { AS_TEXT, type Conversion, type ConversionInput, chooseConventions, type FieldDoubt } from './conversion.ts';
 import { FACTORS, scalesAll } from './factors.ts';
+import { placeholderQuestion } from './placeholders.ts';
 import * as spelling from './spellings.ts';
 import { extracted, FIGURES, figuresWith, matches, matchesPadded, replaced, whole } from './spellings.ts';
 
@@ -29,8 +21,6 @@ const SHORT_WIDTH = 18;
 const LONG_WIDTH = 38;
 const MAX_UNIT_CHOICES = 6;
 
-/** Instruments and statistics packages write -999 or -9999 for no value. */
-export const SENTINEL = String.raw`-9{3,}(\.[09]+)?`;
 const FITS = { '.': whole(figuresWith('.')), ',': whole(figuresWith(',')) };
 const FIGURES_IN = new RegExp(FIGURES);
 const AROUND_UNIT = `${spelling.INFINITY}|${FIGURES}(?:${spelling.NO_DECIMALS})?|[-+−–()${spelling.SPACES}]`;
@@ -44,9 +34,9 @@ function plainUnit(unit: string): string {
 }
 
 const figuresOf = ({ example }: Tally): string => FIGURES_IN.exec(example)?.[0] ?? '';
-const writtenUnit = ({ example }: Tally): string => example.replace(NOT_UNIT, '');
+export const writtenUnit = ({ example }: Tally): string => example.replace(NOT_UNIT, '');
 const unitOf = (tally: Tally): string => plainUnit(writtenUnit(tally));
-const isZeroLed = ({ example }: Tally): boolean => /^0\d+$/.test(example);
+export const isZeroLed = ({ example }: Tally): boolean => /^0\d+$/.test(example);
 const hasExponent = (tally: Tally): boolean => /\de|inf/i.test(figuresOf(tally) || tally.example);
 
 /** Whether values with this unit are numbers beyond doubt, as those are that a sheet only shows with one. */
@@ -54,7 +44,7 @@ function isOnlyShown(unit: string, values: Tally[]): boolean {
   return IS_MONEY_OR_PERCENT.test(unit) || values.every(({ declared }) => declared === 'number');
 }
 
-function separatorsOf(tally: Tally): Separator[] {
+export function separatorsOf(tally: Tally): Separator[] {
   if (tally.kind !== 'number') return [];
   const isDeclared = tally.declared !== undefined && tally.declared !== 'string';
   // "1)" numbers an item, and "ABC 123" is a number plate.
@@ -143,21 +133,6 @@ function signedFigures(text: string): string {
   return `(if(regexp_matches(${text}, '^\\D*[-−–(]|\\d-\\D*$'), '-', '') || if(${figures} = '', '0', ${figures}))`;
 }
 
-function sentinelQuestion(fits: Tally[]): FieldDoubt | undefined {
-  const digitsOf = ({ example }: Tally): number => /\d+/.exec(example)?.[0].length ?? 0;
-  const sentinel = fits.find(({ example, first }) => first === example && whole(SENTINEL).test(example));
-  const others = fits.filter((tally) => tally !== sentinel);
-  if (!sentinel || others.length === 0) return undefined;
-  const isOnlyNegative = sentinel.count > 1 && !others.some(({ example }) => example.startsWith('-'));
-  if (!isOnlyNegative && others.some((tally) => digitsOf(tally) >= digitsOf(sentinel))) return undefined;
-  const asNull = { meaning: `${sentinel.example} is NULL`, options: { null_values: [sentinel.example] } };
-  return {
-    kind: 'null_words',
-    cause: `has ${sentinel.example}, which may mean no value`,
-    choices: [AS_NUMBERS, asNull],
-  };
-}
-
 function otherMeaning(fits: Tally[], units: string[]): string | undefined {
   const example = excerpt(fits[0]!.example);
   if (units.length === 1 && !isOnlyShown(units[0]!, fits)) return `holds measures, such as ${example}`;
@@ -227,7 +202,7 @@ export async function asNumbers(input: ConversionInput): Promise<Conversion> {
     question:
       (wantedUnit ? undefined : unitQuestion(units)) ??
       separatorQuestion ??
-      (request ? undefined : sentinelQuestion(fits)),
+      (request ? undefined : placeholderQuestion(input, fits, 'NUMBER')),
     mayBeText: isExact ? fits[0] && otherMeaning(fits, units) : 'has numbers with more digits than any type holds',
     notes: [
       ...(hasDecimalComma ? ['was read with a decimal comma'] : []),
@@ -249,37 +224,4 @@ export async function asNumbers(input: ConversionInput): Promise<Conversion> {
         AND contains(${text}, '(') = contains(${text}, ')') AND list_contains(${writtenUnits}, ${replaced(text, AROUND_UNIT)}) THEN ${value} END`;
     },
   };
-}
-
-const CODE_NAME =
-  /(^|_)(code|icd\d*|ids?|sku|zip|zipcode|postal|postcode|plz|(tele)?phone|tel|mobile|fax)(_number|_no)?$|(account|house|serial|invoice|order|part)_n(umber|o|r)$/;
-/** Versions, lists, ZIP+4 codes and telephone numbers. */
-const CODE_SHAPE = /^(\d+([.,])\d+(\2\d+)+([-+]\w.*)?|\d{5}-\d{4}|(?=.*\d[-) ]+\d)\+?[\d() -]{8,})$/;
-/** With fewer codes than this among numbers, they are typing errors. */
-const MIN_CODE_SHARE = 0.1;
-
-/** Whether a column's figures name things, so that as numbers they would lose something or mean nothing. */
-export function areCodes(name: string, fits: Tally[], strays: Tally[]): boolean {
-  const has = (pattern: RegExp, tallies = fits): boolean =>
-    tallies.some(({ example, first }) => pattern.test(example) || pattern.test(first));
-  // Before different names, numbers are those of houses or parts of titles.
-  const words = new Set(
-    fits
-      .filter(({ declared }) => declared !== 'number')
-      .map(writtenUnit)
-      .filter((unit) => /^[A-Z][a-z]{2}/.test(unit)),
-  );
-  if (words.size > 1) return true;
-  if (has(/^\+\d[\d ]{6,}$|^\d{4,}e\d+$/i) || fits.every(({ example }) => isIPv4(example))) return true;
-  // Figures of one length rank alike as text and as numbers.
-  const lengths = new Set(fits.map(({ example }) => example.length));
-  if (fits.some(isZeroLed) && (lengths.size === 1 || fits.every(isZeroLed))) return true;
-  const coded = strays.filter((tally) => CODE_SHAPE.test(tally.example) && separatorsOf(tally).length === 0);
-  if (countOf(coded) >= countOf(fits) * MIN_CODE_SHARE) return true;
-
-  // pandas writes the ids of a column with gaps as 1.0 and 2.0.
-  return (
-    (CODE_NAME.test(name) || VERSION_NAME.test(name)) &&
-    (has(/^(?!-?(0|[1-9]\d*)(\.0|\.\d*[1-9])?$)/) || has(/\d/, strays))
-  );
 }

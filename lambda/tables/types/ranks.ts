@@ -5,27 +5,37 @@ import { excerpt } from '../../formats/rows/notes.ts';
 import { literal } from '../../sql/sql.ts';
 import type { Tally } from './classifier.ts';
 import { AS_NUMBERS, AS_TEXT, type Conversion, type FieldDoubt } from './conversion.ts';
+import { isWorded, isWordedSql, secondsOf } from './durations.ts';
 import { dayWords, extracted, MONTH, replaced, WEEKDAY } from './spellings.ts';
 
 /** The unit in `types` that asks for this conversion. */
 export const RANKS = 'ranks';
 
-const SECONDS_IN = { d: 86_400, h: 3600, m: 60, s: 1, ms: 0.001 };
 const FIGURE = String.raw`\d+(?:\.\d+)?`;
-const YEAR = String.raw`\b(?:19|20)\d\d\b`;
-const DURATION = String.raw`^(?:pt?)?(?:${FIGURE} ?(?:ms|dt?|[hms]) ?)+$`;
+const YEAR = String.raw`(?:19|20)\d\d\b`;
+/** A quarter or half of a year of two digits, which is its group. */
+const SHORT_PERIOD = String.raw`^(?:[qh][1-4]|[1-4][qh])[ '’-]*(?:fy ?)?(\d\d)$`;
+/** As the terms of a school follow each other. */
+const SEASONS = ['winter', 'spring', 'summer', 'fall|autumn'];
 /** Spellings whose largest unit is not a figure at their start. */
 const OUT_OF_ORDER = new RegExp(
   [
-    DURATION,
     String.raw`^\d\d?(?:[:.]\d\d)? ?[ap]\.?m\b`,
     String.raw`^${WEEKDAY}?(?:\d\d?(?:\S{0,2} |-))?${MONTH}(?:\.?$|[-. ]+\d)`,
-    String.raw`^(?:[qhwt]|kw)? ?\d\d?(?:[-./ ]+(?:\d\d?|\p{L}+))?[-./ ]+(?:fy ?)?${YEAR}`,
+    String.raw`^\D*\b${MONTH}\.? \d\d?,? ${YEAR}$|^\D*\b\d\d? ${MONTH}\.? ${YEAR}$`,
+    String.raw`^(?:[qhwt]|kw|week|wk)? ?\d\d?(?:[-./ ]+(?:\d\d?|\p{L}+))?[-./, ]+(?:fy ?)?${YEAR}`,
+    `^(?:[qh][1-4] ?(?:fy)?|[1-4][qh] ?|(?:${SEASONS.join('|')}) )${YEAR}`,
+    SHORT_PERIOD,
   ].join('|'),
   'iu',
 );
+const BELOW = '<|≤|under|below|less than|fewer than|up to';
+/** The first or last of some bands, or an interval as pandas writes it. */
+const BAND = new RegExp(String.raw`^(?:${BELOW}|>|≥|over|above|more than)=? ?\W?\d|^[([]-?\d[\d.]*, ?\S+[)\]]$`, 'i');
+/** The letter after a figure, for each power of 1000. */
+const MULTIPLES = ['k', 'm', '[gb]', 't'];
 /** After other letters, figures are part of a name, such as `item10`. Telephone numbers start with `+`, `(` or 0. */
-const STARTS_WITH_FIGURE = /^[^\p{L}\d/+(]*(?:[qw]|kw|wk|week|day|month|fy|v)? ?(?!0\d)\d/iu;
+const STARTS_WITH_FIGURE = /^[^\p{L}\d/+(]*(?:[qw]|kw|wk|week|day|month|fy|v|np\.\w+\()? ?(?!0\d)\d/iu;
 /** `1.10`, `Python 3.10` or `2.0-rc1`, whose dots are no decimal points. */
 const VERSION = String.raw`^[a-z][a-z /_-]*\d+\.\d+$|^v\d|\.\d+\.|^\d+\.\d+(?:[-+][a-z].*)?$`;
 const IS_VERSION = new RegExp(VERSION, 'i');
@@ -38,13 +48,15 @@ const OTHER_DIGITS = ['０', '٠', '۰', '०']
   .join('');
 const OTHER_DIGIT = new RegExp(`[${OTHER_DIGITS}]`, 'g');
 
-const shapeOf = (value: string): string => value.replace(/\d+(?:[._]\d+)*(?:st|nd|rd|th)?/g, '0');
+const shapeOf = (value: string): string => value.replace(/\d+(?:[._]\d+)*(?:st|nd|rd|th|[kKMB]\b)?/g, '0');
 
 /** Whether these different values would be in another order as text than as what they stand for. */
 export function isMisranked(written: string[]): boolean {
   if (written.length < 2) return false;
   const values = written.map((value) => value.replace(OTHER_DIGIT, (digit) => `${OTHER_DIGITS.indexOf(digit) % 10}`));
-  if (values.every((value) => OUT_OF_ORDER.test(value))) return true;
+  if (values.every((value) => OUT_OF_ORDER.test(value) || isWorded(value))) return true;
+  if (values.some((value) => BAND.test(value)) && values.filter((value) => /\d/.test(value)).length * 2 > values.length)
+    return true;
   const leads = values.map(
     (value) => /^(\d+)\P{L}*$/u.exec(isIPv4(value) || /^0\d/.test(value) ? '' : value)?.[1]?.length,
   );
@@ -83,7 +95,7 @@ export function mayBeVersions(name: string, numbers: Tally[]): boolean {
 
 /** Whether text that starts a column's order may stand for an amount or time. ISO dates, padded codes and hashes do not. */
 export function mayBeMisranked(least: string): boolean {
-  const patterns = [STARTS_WITH_FIGURE, IS_VERSION, OUT_OF_ORDER, /^\d\d[-/.]/];
+  const patterns = [STARTS_WITH_FIGURE, IS_VERSION, OUT_OF_ORDER, BAND, /^pt?\d|\d\d[-/.]\d\d?[-/.]\d{4}|^\d\d[-/.]/i];
   return !/^\d{4}-\d\d-\d\d|.{32}/.test(least) && patterns.some((pattern) => pattern.test(least));
 }
 
@@ -101,19 +113,24 @@ export function rankQuestion(samples: string[], areNumbers = false): FieldDoubt 
 
 function rankOf(written: string): string {
   const text = `translate(lower(${written}), '${OTHER_DIGITS}', '${'0123456789'.repeat(4)}')`;
-  const number = (pattern: string, group = 0): string =>
-    `coalesce(TRY_CAST(${extracted(text, pattern, group)} AS DOUBLE), 0)`;
+  const group = (pattern: string): string => `TRY_CAST(${extracted(text, pattern, 1)} AS DOUBLE)`;
   const has = (pattern: string): string => `regexp_matches(${text}, ${literal(pattern)})`;
-  const seconds = Object.entries(SECONDS_IN).map(
-    ([unit, size]) => `${number(`(${FIGURE}) ?${unit}(?:[^s]|$)`, 1)} * ${size}`,
-  );
-  const month = `coalesce(month(try_strptime(${extracted(dayWords(text), '[a-z]{3}')}, '%b')), 0)`;
-  // The 12 of 12am is the day's first hour.
-  const clock = replaced(text, String.raw`^12((?:[:.]\d\d)? ?[ap]\.?m)`, String.raw`0\1`);
-  const pattern = `if(${has(VERSION)}, '\\d+', ${literal(FIGURE)})`;
-  return `if(${has(DURATION)}, [${seconds.join(' + ')}],
-    [${number(String.raw`\D(${YEAR})`, 1)}, ${month}, ${has(String.raw`^[\d:. ]+p\.?m`)}::DOUBLE]
-      || regexp_extract_all(${replaced(clock, String.raw`(\d\.\d+)(?:\.0)+$`, String.raw`\1`)}, ${pattern})::DOUBLE[])`;
+  const placeAmong = (patterns: string[]): string => `list_position([${patterns.map(has).join()}], true)`;
+  const year = `coalesce(${group(String.raw`\D(${YEAR})`)}, 2000 + ${group(SHORT_PERIOD)}, 0)`;
+  const named = dayWords(extracted(text, String.raw`(?:^|\PL)(${MONTH})(?:\PL|$)`, 1));
+  const month = `coalesce(month(try_strptime(${named}, '%b')), ${placeAmong(SEASONS)}, 0)`;
+  // The 12 of 12am is the day's first hour, and 1.2.0 is 1.2.
+  const figures = [
+    [String.raw`^12((?:[:.]\d\d)? ?[ap]\.?m)`, String.raw`0\1`],
+    [String.raw`(\d\.\d+)(?:\.0)+$`, String.raw`\1`],
+    [String.raw`,(\d{3})\b`, String.raw`\1`],
+  ].reduce((sql, [pattern, by]) => replaced(sql, pattern!, by), text);
+  const pattern = `if(${has(VERSION)}, '\\d+', ${literal(String.raw`(?:\B-)?${FIGURE}`)})`;
+  const power = placeAmong(MULTIPLES.map((letter) => String.raw`^\D*[\d.,]+ ?${letter}(?:i?b|i|n)?\b`));
+  const amounts = `list_transform(regexp_extract_all(${figures}, ${pattern}),
+    lambda figure: figure::DOUBLE * 1000 ** coalesce(${power}, 0))`;
+  return `if(${isWordedSql(written)}, [${secondsOf(text)}],
+    [${year}, ${month}, ${has(String.raw`^[\d:. ]+p\.?m`)}::DOUBLE] || if(${has(`^(?:${BELOW})`)}, [0], []) || ${amounts})`;
 }
 
 /** Each value as written, after what it is ranked by. */

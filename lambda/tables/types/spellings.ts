@@ -6,7 +6,7 @@ export const SPACES = ' \t\u00a0\u202f\u2009';
 const GAP = `[${SPACES}]*`;
 
 /** Ways to write "no value". They count only among numbers, times or booleans: NA is also Namibia. */
-export const MISSING = String.raw`(?i:n/?a|n\.a\.|<na>|\(?null\)?|none|nil|nan|nat|\\N|0000-00-00(?: 00:00:00)?|[-–—.?]|--|#(n/a|nv|div/0!|value!|ref!|name\?|num!|null!)|)`;
+export const MISSING = String.raw`(?i:n/?a|n\.a\.|<na>|[(\[<]?null[)\]>]?|none|nil|nan|nat|\\N|0000-00-00(?: 00:00:00)?|[-–—.?]|--|#(n/a|nv|div/0!|value!|ref!|name\?|num!|null!)|)`;
 
 export const SIGN = String.raw`(?:US|CA|AU|NZ|HK|MX|NT|[ACRS])?\$|(?:CN|JP)?¥|[€£￥₹₩₽₺₪₫฿₱₴₦]`;
 export const CODE = `(?:${[
@@ -14,7 +14,7 @@ export const CODE = `(?:${[
   'ILS|AED|SAR|ZAR|NGN|KES|EGP|BRL|MXN|ARS|CLP|COP|BTC|ETH|kr|zł|Kč|Ft|lei|Fr|Rs|Rp|RM|руб|грн|лв|TL|円|元|원',
 ].join('|')})`;
 /** A unit that is no currency. Any word can be one, after a space. RE2 would take 30 ms to compile a limit on its length. */
-const MEASURE = `${GAP}(?:[mµun]?s|min|h|[kKMGT]i?B|[km]?g|lbs?|[kcm]?m|ml|k?Wh?|°[CF]?|px|[kKM]|bn)|[${SPACES}][\\pL°][\\pL/²³]*`;
+const MEASURE = `${GAP}(?:[mµun]?s|min|h|[kKMGT](?:i?B|i)|[km]?g|lbs?|[kcm]?m|ml|k?Wh?|°[CF]?|px|[kKM]|bn)|[${SPACES}][\\pL°][\\pL/²³]*`;
 
 /** Marks between thousands that are never a decimal separator. */
 export const GROUP_MARKS = `${SPACES}'’`;

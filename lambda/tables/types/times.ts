@@ -1,8 +1,9 @@
 // Text as dates, timestamps, times of day and durations.
 import { excerpt } from '../../formats/rows/notes.ts';
 import { list, literal } from '../../sql/sql.ts';
-import { customFormat, type Tally } from './classifier.ts';
+import { countOf, customFormat, type Tally } from './classifier.ts';
 import { type Conversion, type ConversionInput, chooseConventions, type FieldDoubt } from './conversion.ts';
+import { placeholderQuestion } from './placeholders.ts';
 import * as spelling from './spellings.ts';
 import { clockOf, DATE_ORDERS, type DateOrder, matchesPadded, replaced } from './spellings.ts';
 
@@ -75,6 +76,18 @@ function orderIn(format: string | undefined): DateOrder | undefined {
   return DATE_ORDERS.find((order) => order === letters?.toLowerCase());
 }
 
+/** Whether one day may be written both as 1/2/2026 and as 01/02/2026. */
+function hasTwoSpellings(dates: Tally[]): boolean {
+  const parts = dates.flatMap(({ first, example }) => [first, example].map((text) => text.split(/\D+/)));
+  return [0, 1].some((at) => [/^0\d$/, /^\d$/].every((shape) => parts.some((own) => shape.test(own[at] ?? ''))));
+}
+
+/** The order in which the dates are over a year of months, and not only the first days of some Januaries. */
+function monthlyOrder(dates: Tally[]): DateOrder | undefined {
+  const isLong = countOf(dates, 'distinctCount') > 12;
+  return DATE_ORDERS.find((order) => isLong && dates.every(({ areFirsts }) => areFirsts[order]));
+}
+
 function orderQuestion(tally: Tally, orders: DateOrder[]): FieldDoubt {
   const year = SHORT_YEAR.test(dayOf(tally)) ? '%y' : '%Y';
   const formatOf = (order: DateOrder): string =>
@@ -141,7 +154,7 @@ function mayBeSwapped(fits: Tally[]): boolean {
 export async function asDates(input: ConversionInput): Promise<Conversion> {
   const { tallies, options, request } = input;
   const format = tallies.some(({ fitsFormat }) => fitsFormat) ? customFormat(options) : undefined;
-  const given = orderIn(options.date_format);
+  const given = orderIn(options.date_format) ?? monthlyOrder(tallies.filter(({ kind }) => kind === 'date'));
   function ordersOf(tally: Tally): DateOrder[] {
     if (tally.fitsFormat) return given ? [given] : [...DATE_ORDERS];
     if (writtenZone(tally) && zonesFor(writtenZone(tally)).length === 0) return [];
@@ -171,7 +184,8 @@ export async function asDates(input: ConversionInput): Promise<Conversion> {
   const distant = shortYears.find(({ decades, source }) => decades[orderOf(source)]! >= CENTURY_PIVOT);
 
   function question(): FieldDoubt | undefined {
-    if (unclear) return orderQuestion(unclear, bySource.get(unclear.source)!);
+    if (unclear)
+      return { ...orderQuestion(unclear, bySource.get(unclear.source)!), changesGroups: hasTwoSpellings(inferred) };
     if (request?.unit) return undefined;
     if (mayBeSwapped(inferred))
       return unitQuestion(
@@ -195,7 +209,7 @@ export async function asDates(input: ConversionInput): Promise<Conversion> {
     type,
     fits,
     ...evidence,
-    question: question(),
+    question: question() ?? (request ? undefined : placeholderQuestion(input, fits, type)),
     mayBeText: month && `holds months, such as ${excerpt(month.example)}`,
     ...(!type.endsWith('_NS') && lossOf(fits)),
     notes: [

@@ -5,7 +5,6 @@ import { excerpt } from '../../formats/rows/notes.ts';
 import type { TableDoubt, TableOptions } from '../../formats/rows/options.ts';
 import type { Leaf, Part, StoredColumn } from '../../formats/rows/part.ts';
 import { fold } from '../../sql/sql.ts';
-import type { ComparedLiteral } from '../../sql/usage.ts';
 import { cellsOf, classify, customFormat, type Field, type Source, type Tally } from './classifier.ts';
 import {
   type Conversion,
@@ -14,9 +13,11 @@ import {
   NUMBER_TYPE,
   parseRequest,
   type TypeRequest,
+  type Uses,
 } from './conversion.ts';
 import { checkDateLiterals } from './date-literals.ts';
 import { EMPTY, follow, infer, inferOrder, straysOf, TEXT, valuesOf } from './decision.ts';
+import { fallbackOf } from './fallbacks.ts';
 import { asRanks, RANKS, samplesOf } from './ranks.ts';
 import { MISSING, matchesPadded, withoutWords } from './spellings.ts';
 
@@ -34,8 +35,7 @@ export interface Profiles {
   columns: Map<string, TextColumn & { fields: Field[] }>;
   /** By the options that tallies depend on. */
   tallies: Map<string, Map<Field, Tally[]>>;
-  /** What the statement compares a field with. */
-  literalsOf: (path: string) => ComparedLiteral[];
+  usesOf: (path: string) => Uses;
 }
 
 export interface TypedColumn {
@@ -74,10 +74,10 @@ async function talliesOf(ctx: TableContext, profiles: Profiles, fields: Field[],
 export async function profileColumns(
   ctx: TableContext,
   columns: TextColumn[],
-  literalsOf: Profiles['literalsOf'] = () => [],
+  usesOf: Profiles['usesOf'] = () => ({ literals: [], functions: [] }),
 ): Promise<Profiles> {
   const entries = columns.map((column) => [column.name, { ...column, fields: fieldsOf(column) }] as const);
-  const profiles: Profiles = { columns: new Map(entries), tallies: new Map(), literalsOf };
+  const profiles: Profiles = { columns: new Map(entries), tallies: new Map(), usesOf };
   const wanted = entries.flatMap(([, { isWanted, fields }]) => (isWanted ? fields : []));
   if (!ctx.options.as_written) await talliesOf(ctx, profiles, wanted);
   return profiles;
@@ -112,7 +112,14 @@ async function decide(ctx: TableContext, profiles: Profiles, field: Field, isByP
   }
   const isString = profiles.columns.values().some(({ stringPaths }) => stringPaths?.includes(field.path));
   const choose = request ? follow : isString ? inferOrder : infer;
-  const conversion = await choose({ path: field.path, tallies, options, request, siblings });
+  const conversion = await choose({
+    path: field.path,
+    uses: profiles.usesOf(field.path),
+    tallies,
+    options,
+    request,
+    siblings,
+  });
   if (conversion.isMixed && !isByPart) return decide(ctx, profiles, field, true);
   const sources = [...new Set(tallies.map(({ source }) => source))];
   const byPart = new Map(sources.flatMap((source) => source.parts.map((part) => [part, source])));
@@ -121,7 +128,7 @@ async function decide(ctx: TableContext, profiles: Profiles, field: Field, isByP
 
 /** @param current What each choice's request changes. */
 export function doubtOf(question: FieldDoubt, column: string, path = column, current?: TypeRequest): TableDoubt {
-  const { kind, cause, hasDefault, choices } = question;
+  const { cause, choices, ...rest } = question;
   const readings = choices.map(({ request, options, ...reading }) => ({
     ...reading,
     arguments: {
@@ -130,7 +137,7 @@ export function doubtOf(question: FieldDoubt, column: string, path = column, cur
     },
   }));
   const message = `Column ${quote(path)} ${cause}.`;
-  return { kind, message, column, path, hasDefault, readings: readings as TableDoubt['readings'] };
+  return { ...rest, message, column, path, readings: readings as TableDoubt['readings'] };
 }
 
 /** The first value that converts, but that the requested type rounds or does not hold. */
@@ -184,9 +191,13 @@ async function typeField(ctx: TableContext, profiles: Profiles, column: string, 
 
   const decision = await decide(ctx, profiles, field);
   const { conversion, tallies, sourceOf } = decision;
-  const { question, orderQuestion } = conversion;
-  if (conversion.type === TEXT.type && !request)
-    checkDateLiterals(field.path, samplesOf(valuesOf(tallies)), profiles.literalsOf(field.path));
+  const uses = profiles.usesOf(field.path);
+  const { question = request ? undefined : fallbackOf(conversion, uses), orderQuestion } = conversion;
+  // Only text has a start, so a column in doubt would be compared as it is written.
+  const asText = uses.literals.filter(
+    ({ isPrefix }) => conversion.type === TEXT.type || (isPrefix && conversion.question),
+  );
+  if (!request) checkDateLiterals(field.path, samplesOf(valuesOf(tallies)), asText);
   const current = request ?? { type: NUMBER_TYPE.test(conversion.type) ? 'NUMBER' : conversion.type };
   const doubts = [orderQuestion, question].flatMap((one) => (one ? doubtOf(one, column, field.path, current) : []));
   const isSettled = valuesOf(tallies).length > 0 && !conversion.isOpen;

@@ -6,7 +6,7 @@ import type { TableOptions } from '../../../formats/rows/options.ts';
 import { scaleOf } from '../../../formats/rows/part.ts';
 import { NUMBER_TYPE } from '../../../tables/types/conversion.ts';
 import { NULL_WORDS } from '../../../tables/types/decision.ts';
-import { SENTINEL } from '../../../tables/types/numbers.ts';
+import { SENTINEL } from '../../../tables/types/placeholders.ts';
 import { mayBeMisranked } from '../../../tables/types/ranks.ts';
 import { requestFor } from '../../../tables/types/types.ts';
 import { type FileLayout, MISFIT, notForAthena, type SampledColumn } from './definition.ts';
@@ -104,7 +104,10 @@ function doubtfulPattern(
   if (type === '"NULL"') return isRanked ? String.raw`\W*\d.*` : undefined;
   if (type !== 'VARCHAR') return undefined;
   const texts = values.filter((value) => typeof value === 'string');
-  const patterns = isDeclared || values.includes(null) ? [] : NULL_WORDS.filter((word) => !texts.includes(word));
+  const patterns =
+    isDeclared || values.includes(null)
+      ? []
+      : NULL_WORDS.filter((word) => !texts.includes(word)).map((word) => word.replace(/[()[\]]/g, '\\$&'));
   // Figures of one width rank rightly as text, until 1.10 follows 1.9.
   const [shape, other] = new Set(texts.map((text) => text.replace(/[^\w\s]/g, '.').replace(/\d/g, '\\d')));
   if (isRanked && shape && !other && mayBeMisranked(texts[0]!))

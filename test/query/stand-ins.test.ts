@@ -1,0 +1,135 @@
+// Values that stand for something else: placeholders, durations with units, codes that a spreadsheet has changed.
+import { describe, expect, test } from 'vitest';
+import { openOutcomes } from './delimited-outcomes.ts';
+import { parquet } from './lake.ts';
+
+const { outcome } = await openOutcomes();
+const table = (values, name = 'v') => `k,${name}\n${values.map((value, at) => `r${at},"${value}"\n`).join('')}`;
+const select = (list, rest = '') => ({ sql: `SELECT ${list} FROM data ${rest}` });
+
+describe('a placeholder', () => {
+  test.each(['9999.9', '-99.99', '-999.25', '-32768', '-666666666'])('%s is a question', async (word) => {
+    const [, asNull] = await outcome(table(['20.5', word, '21.5', word, '21']), select('avg(v)'));
+    expect(asNull).toBe('21');
+  });
+
+  test.each([
+    [['29', '99', '999', '999'], '2126'],
+    [['120.5', '-99.99', '80'], '100.51'],
+    [['250', '9999', '4100'], '14349'],
+  ])('is not seen in %j', async (values, sum) => {
+    expect(await outcome(table(values), select('sum(v)'))).toBe(sum);
+  });
+
+  test('that the statement names is a value', async () => {
+    expect(await outcome(table(['4', '-9999', '7']), select('count(*)', 'WHERE v = -9999'))).toBe('1');
+  });
+
+  test.each([
+    ['1900-01-01', 'min'],
+    ['1970-01-01', 'min'],
+    ['9999-12-31', 'max'],
+  ])('%s among dates is a question for %s', async (word, name) => {
+    const expected = [word, '2026-01-15'];
+    expect(await outcome(table(['2026-01-15', word]), select(`${name}(v)`))).toEqual(expected);
+    const stored = await parquet(`FROM (VALUES (DATE '2026-01-15'), (DATE '${word}')) t(v)`);
+    expect(await outcome(stored, select(`${name}(v)`), 'a.parquet')).toEqual(expected);
+  });
+
+  test('for an open end compares as it is', async () => {
+    const open = select('count(*)', "WHERE v > '2026-06-01'");
+    expect(await outcome(table(['2026-01-15', '9999-12-31']), open)).toBe('1');
+  });
+
+  test.each([[['1970-01-01', '1985-03-04']], [['1900-01-01', '1950-01-01', '2000-01-01']]])(
+    'is not seen in the dates %j',
+    async (values) => {
+      expect(await outcome(table(values), select('min(v)'))).toBe(values[0]);
+    },
+  );
+
+  test.each(['(null)', '[NULL]'])('%s among text is a question', async (word) => {
+    expect(await outcome(table([word, 'Ann', 'Bo']), select('count(v)'))).toEqual(['3', '2']);
+  });
+
+  test('for a cell that was too narrow is not dropped unasked', async () => {
+    expect(await outcome(table(['10', '########', '5']), select('sum(v)'))).toContainEqual('15');
+  });
+});
+
+test.each([
+  [['950ms', '1.05s'], '00:00:02'],
+  [['45 mins', '1 hour 5 mins'], '01:50:00'],
+  [['PT1H2M', 'PT30S'], '01:02:30'],
+  [['1.02:00:00', '23:00:00'], '49:00:00'],
+  [['01:30:00', '00:45:00'], '02:15:00'],
+])('the durations %j add up to %s', async (values, sum) => {
+  expect(await outcome(table(values), select('sum(v)'))).toBe(sum);
+});
+
+test.each([
+  [['1 - Poor', '9', '10 - Excellent', '7'], '27'],
+  [['12.50', '7,25', '100'], '119.75'],
+  [['50,000', '250,000+', '900', '(X)'], '300900'],
+  [['512Mi', '2Gi'], '2684354560'],
+  [['1.200,00 H', '30,00 S'], '1170'],
+])('a choice adds %j up to %s', async (values, sum) => {
+  expect(await outcome(table(values), select('sum(v)'))).toContainEqual(sum);
+});
+
+describe('codes', () => {
+  const DISTINCT = select('count(DISTINCT zip)');
+
+  test('that may have lost a zero are a question, also as groups', async () => {
+    const content = table(['02134', '2134', '10001'], 'zip');
+    expect(await outcome(content, DISTINCT)).toEqual(['3', '2']);
+    expect(await outcome(content, select('count(*)', 'GROUP BY zip ORDER BY 1'))).toEqual(['1 / 1 / 1', '1 / 2']);
+    expect(await outcome(table(['02134', '10001'], 'zip'), DISTINCT)).toBe('2');
+  });
+
+  test('that a spreadsheet has rounded are never compared unasked', async () => {
+    const content = table(['8.85909E+11', '8.85909E+11'], 'barcode');
+    expect(await outcome(content, select('count(DISTINCT barcode)'))).toEqual(['1', '1']);
+    expect(await outcome(content, select('count(*)'))).toBe('2');
+  });
+
+  test('lose the apostrophe that protects them', async () => {
+    expect(await outcome("k,zip\na,'02134\nb,'10001\n", select('k', "WHERE zip = '02134'"))).toBe('a');
+    expect(await outcome("k,era\na,'90s\nb,'68\n", select('era'))).toBe("'90s / '68");
+  });
+});
+
+describe('dates', () => {
+  test('on the first of over twelve months show their order', async () => {
+    const months = (count) => Array.from({ length: count }, (_, at) => `${(at % 12) + 1}/1/${at < 12 ? 2024 : 2025}`);
+    expect(await outcome(table(months(15)), select('max(v)'))).toBe('2025-03-01');
+    expect(await outcome(table(months(12)), select('max(v)'))).toEqual(['2024-01-12', '2024-12-01']);
+  });
+
+  test('in two spellings are one group', async () => {
+    const groups = select('count(*)', 'GROUP BY v ORDER BY 1');
+    expect(await outcome(table(['1/2/2026', '01/02/2026', '3/4/2026']), groups)).toBe('1 / 2');
+  });
+
+  test.each(["v LIKE '2026-01%'", "v LIKE '2026%'", "left(v, 7) = '2026-01'", "substr(v, 1, 4) = '2026'"])(
+    'in doubt do not meet %s as they are written',
+    async (filter) => {
+      const count = select('count(*)', `WHERE ${filter}`);
+      expect(await outcome(table(['01/02/2026', '01/03/2026']), count)).toMatch(/^QueryError: .*compare rightly/);
+      expect(await outcome(table(['2026-01', '2025-12']), count)).toBe('1');
+    },
+  );
+
+  test('without marks are dates where the statement needs those', async () => {
+    const content = table(['20260115', '20251231']);
+    expect(await outcome(content, select('count(*)', "WHERE v >= '2026-01-01'"))).toBe('1');
+    expect(await outcome(content, select('max(v)'))).toBe('20260115');
+  });
+});
+
+test('a statement may parse the text of a typed column itself, but not compare it', async () => {
+  const dates = table(['01/15/2026', '12/24/2025']);
+  expect(await outcome(dates, select("max(strptime(v, '%m/%d/%Y'))::DATE"))).toBe('2026-01-15');
+  expect(await outcome(table(['$1,200.00', '$5.00']), select("sum(translate(v, '$,', '')::DOUBLE)"))).toBe('1205');
+  expect(await outcome(dates, select("strptime(v, '%m/%d/%Y')", 'ORDER BY v'))).toMatch(/^QueryError/);
+});
