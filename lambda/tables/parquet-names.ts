@@ -47,8 +47,13 @@ async function nameColumns({ session }: Fetching, parts: ParquetPart[]): Promise
 }
 
 /** @param parts Of one layout. If they have ranges, there is one part with one range. */
-async function sumsOfNames(ctx: Fetching, parts: ParquetPart[], amounts: string[]): Promise<SummedNames[]> {
-  const columns = parts.length > 0 && amounts.length > 0 ? await nameColumns(ctx, parts) : [];
+async function sumsOfNames(
+  ctx: Fetching,
+  parts: ParquetPart[],
+  amounts: string[],
+  chosen?: StoredColumn[],
+): Promise<SummedNames[]> {
+  const columns = chosen ?? (parts.length > 0 && amounts.length > 0 ? await nameColumns(ctx, parts) : []);
   if (columns.length === 0) return [];
   const stored = storedColumnsIn([...columns.map(({ sql }) => sql), ...amounts].join());
   await fetchChunks(
@@ -76,8 +81,11 @@ async function sumsOfNames(ctx: Fetching, parts: ParquetPart[], amounts: string[
      ORDER BY place, file NULLS FIRST, name`,
     )
     .catch(asRefusal);
-  // The statement may not need a column that cannot be read.
-  if (found instanceof EngineError) return [];
+  if (found instanceof EngineError) {
+    // The statement may not need a column that cannot be read.
+    const singly = columns.length > 1 ? columns : [];
+    return (await Array.fromAsync(singly, (column) => sumsOfNames(ctx, parts, amounts, [column]))).flat();
+  }
   return [...Map.groupBy(found, ([place, file]) => `${place} ${file}`).values()].map((own) => ({
     column: columns[own[0]![0]]!.name,
     isOfFile: own[0]![1] !== null,
@@ -95,7 +103,8 @@ export async function findTotalNames(
   const some = await sumsOfNames(ctx, parts, amounts);
   // The world's rate is like any other, but the counts beside it stand out.
   const hasWorld = some.some(({ names }) => names.some(({ text }) => WORLD.test(text)));
-  const summed = hasWorld ? await sumsOfNames(ctx, parts, [...new Set([...amounts, ...amountsOf(parts[0]!)])]) : some;
+  const wider = hasWorld ? [...new Set([...amounts, ...amountsOf(parts[0]!)])] : amounts;
+  const summed = wider.length > amounts.length ? await sumsOfNames(ctx, parts, wider) : some;
   return summed.flatMap(({ column, isOfFile, names, all }) => {
     const found = totalAmong(names, all, { unlikely: UNLIKELY * (isOfFile ? parts.length ** 2 : 1), isCrowded: false });
     return found ? { ...found, place: () => ({ column }) } : [];

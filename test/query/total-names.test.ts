@@ -127,3 +127,11 @@ test("the world's rate is asked about in a large Parquet file, whose counts the 
   const file = await written('parquet', rows);
   expect(await outcome(file, { sql: 'SELECT min(rate) FROM data' }, 'a.parquet')).toEqual(['0.49', '1']);
 });
+
+test('a column of a large Parquet file that cannot be read does not hide the names of another', async () => {
+  const lands = `SELECT 'Land ' || c AS k, t, ${amount('c', 't')} AS n FROM range(50) a(c), range(300) b(t)`;
+  const rows = `SELECT *, 'MARK' AS remark FROM (${withTotal(lands, 'Earth', 'k, t')})`;
+  const stored = Buffer.from(await parquet(rows, ", COMPRESSION 'uncompressed'"));
+  stored[stored.indexOf('MARK')] = 0xff;
+  expect(await outcome(stored, { sql: SUM }, 'a.parquet')).toEqual(times(await sumOf(lands), 2, 1));
+});
