@@ -1,5 +1,6 @@
 import { quote, ToolError } from '../core/errors.ts';
 import { withFixedPivots } from './rewrite.ts';
+import { type JsonUses, jsonUses } from './json-usage.ts';
 import type { Session } from './session.ts';
 import { fold, literal } from './sql.ts';
 import { childrenOf, columnNamesIn, type Node, type Tree } from './tree.ts';
@@ -49,6 +50,7 @@ export interface Statement {
   literals: ReadonlyMap<string, ComparedLiteral[]>;
   /** The functions that each column is passed to. */
   functions: ReadonlyMap<string, string[]>;
+  jsonUses?: JsonUses;
 }
 
 function refusal(message: string, tables: string[]): ToolError {
@@ -184,6 +186,7 @@ export async function inspectStatement(session: Session, sql: string, tables: st
   statement.usedOrGrouped = usedIn(true);
   statement.ranked = (isAllInTree ? rankedColumns(statement.tree!) : undefined) ?? statement.used;
   statement.literals = comparedLiterals(statement.tree ?? {});
+  statement.jsonUses = jsonUses(statement.tree ?? {});
   statement.functions = appliedFunctions(statement.tree ?? {});
   return statement;
 }

@@ -19,6 +19,11 @@ export interface Node {
   left?: Node;
   right?: Node;
   input?: Node;
+  /** What a cast is applied to. */
+  child?: Node;
+  /** The two sides of an arrow. */
+  lhs?: Node;
+  expr?: Node;
   lower?: Node;
   upper?: Node;
   relation_name?: string;
@@ -64,6 +69,8 @@ export function childrenOf(node: object): Node[] {
 }
 
 export const nodesOf = (node: object): Node[] => [node, ...childrenOf(node).flatMap(nodesOf)];
+
+export const argumentsOf = (node: Node): Node[] => (node.arguments ?? []).map(({ expression }) => expression);
 
 /** Of a comparison or an operator. */
 export const operandsOf = (node: Node): Node[] => node.children ?? childrenOf(node);

@@ -1,6 +1,6 @@
 // Which columns does a statement compute with? The others it only passes through to its result, or does not read.
 import { fold } from './sql.ts';
-import { childrenOf, columnNamesIn, type Node, nodesOf, operandsOf } from './tree.ts';
+import { argumentsOf, childrenOf, columnNamesIn, type Node, nodesOf, operandsOf } from './tree.ts';
 
 interface Usage {
   /** Folded names. */
@@ -11,7 +11,6 @@ interface Usage {
   usesAny: boolean;
 }
 
-const argumentsOf = (node: Node): Node[] => (node.arguments ?? []).map(({ expression }) => expression);
 const isPosition = ({ literal }: Node): boolean => literal?.kind === 'INTEGER';
 
 /** ORDER BY ALL is parsed as a bare COLUMNS(*), but stands for the columns of the result. */

@@ -15,7 +15,7 @@ import { folderDoubts } from './partitions.ts';
 import { KEY_COLUMN, mapColumns, storedSql, storedTypes, type Table } from './table.ts';
 import { timeZoneDoubt } from './time-zones.ts';
 import { DATE_TYPE } from './types/conversion.ts';
-import { isSpeltOtherwise, mayBeDate } from './types/date-literals.ts';
+import { checkOffsets, isSpeltOtherwise, mayBeDate } from './types/date-literals.ts';
 import { isTellingBound } from './types/placeholders.ts';
 import { mayBeMisranked } from './types/ranks.ts';
 import { castSql, profileColumns, requestFor, type TextColumn, type TypedColumn, typeColumn } from './types/types.ts';
@@ -253,6 +253,11 @@ export async function profileTable(
       if (request && !isList) conversions.set(name, (sql) => castSql(sql, request));
     }
     const columns = [...typed];
+    for (const name of table.columns) {
+      const types = typed.has(name) ? [typed.get(name)!.type] : [...(stored.get(name) ?? [])];
+      if (types.some((type) => /^TIMESTAMP(_.*)?$/.test(type)) && !conversions.has(name))
+        checkOffsets(name, uses.literalsOf(name));
+    }
     const zoned = [...columns.map(([name, { offsets }]) => ({ name, offsets })), ...withOffsets];
     const zoneDoubts = zoned.flatMap(
       ({ name, offsets }) => (offsets && !options.time_zone && timeZoneDoubt(name, offsets)) || [],

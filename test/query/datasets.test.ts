@@ -56,6 +56,13 @@ describe('a dataset with access', () => {
     expect(await rows('SELECT count(*) FROM staff')).toEqual([[0]]);
   });
 
+  test('keeps its edge, and its keys, for a caller who reads a value as JSON', async () => {
+    const records = [{ job: { pay: 10, bonus: 1 } }, { job: { pay: 10 } }, { job: { pay: 2.5, bonus: 1 } }];
+    const files = { 'staff/a.jsonl': records.map((record) => JSON.stringify(record)).join('\n') };
+    const { rows } = await staffOf(files, { where: 'job.pay > 9' });
+    expect(await rows("SELECT count(*), count_if(json_exists(job, '$.bonus')) FROM staff")).toEqual([[2, 1]]);
+  });
+
   test("keeps its edge in the caller's time zone", async () => {
     const files = { 'staff/a.csv': 'name,since\nann,2026-01-01T02:00:00Z\nbob,2025-12-31T22:00:00Z\n' };
     const { rows } = await staffOf(files, { where: "since >= '2026-01-01'" });

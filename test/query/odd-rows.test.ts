@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { openOutcomes } from './delimited-outcomes.ts';
 
-const { outcome } = await openOutcomes();
+const { data, outcome, outcomeOf } = await openOutcomes();
 const COUNT = { sql: 'SELECT count(*) FROM data' };
 const SUM = { sql: 'SELECT sum(n) FROM data' };
 const ITEMS = 'item,size,n\ntea,S,12\ncup,M,31\npot,L,7\n';
@@ -10,7 +10,7 @@ const MANY = Array.from({ length: 300 }, (_, at) => `item${at},S,${100 + at}\n`)
 
 test.each([
   ['formulas that were filled down', `${ITEMS},,0\n,,$0.00\n`, 2],
-  ['those far down', `${ITEMS}${MANY},0,0\n,#N/A,0\n`, 2, 303],
+  ['those far down', `${ITEMS}${MANY},,0\n,#N/A,0\n`, 2, 303],
   ['those above the total', `${ITEMS},,0\n,,0\nTotal,,50\n`, 2],
   ['checkboxes', 'task,owner,done\nA,Ann,TRUE\nB,Bob,FALSE\nC,Cy,TRUE\n,,FALSE\n', 1],
   ['lines that are only numbered', 'No,name,n\n1,a,10\n2,b,25\n3,c,7\n4,,\n5,,\n', 2],
@@ -34,8 +34,16 @@ test.each([
   ['records with only an id', 'id,name,n\n1,a,10\n2,b,25\n3,,\n4,,\n', '4'],
   ['records with only a name', 'name,town,n\nAnn,Rome,4\nBo,,\nCy,Oslo,9\n', '3'],
   ['a record without its key', `${ITEMS},M,0\n`, '4'],
+  ['the group without a key', `${ITEMS},0,0\n`, '4'],
+  [
+    'a first row without its year',
+    'year,title,genre\n,Untitled,Drama\n1990,Up,Comedy\n1994,Go,Drama\n2001,It,Comedy\n',
+    '4',
+  ],
+  ['a letter for the first grade', 'grade,teacher,room\nK,Ann,North\n1,Bob,South\n2,Cy,East\n3,Di,West\n', '4'],
+  ['a name that starts as a label does', 'name,n\nAnn Lee,10\nDavon Reed,25\nBob Roe,7\n', '3'],
   ['a word for the first amount', 'name,n\nAnn,refused\nBo,4\nCy,19\nDi,7\n', '4'],
-  ['a comma after one full row', `${ITEMS}jar,S,3,\n`, '4'],
+  ['a comma after one full row', 'id,name,note\n1,Ann,\n2,Bob,hi,\n3,Cy,x\n', '3'],
   ["psql's count below one column", 'email\na@x.org\nb@x.org\n(2 rows)\n', '2'],
 ])('%s are no question', async (_, content, count) => {
   expect(await outcome(content, COUNT)).toBe(count);
@@ -43,6 +51,11 @@ test.each([
 
 test.each([
   ['balances', 'text,n\nOpening Balance,1000\nPay,500\nFuel,-30\nFood,-100\nClosing Balance,1370\n', ['2740', '370']],
+  [
+    'a balance of another name',
+    'text,n\nPrevious Balance,1000\nPay,500\nFuel,-30\nFood,-100\nNew Balance,1370\n',
+    ['2740', '370'],
+  ],
   ['a part of the row above', 'kind,n\nEnergy,100\n  of which: gas,40\nFood,75\nOther,9\n', ['224', '184']],
   ['a total above only the largest rows', 'video,n\nTotal,2500\na,1200\nb,800\nc,300\n', ['4800', '2300']],
   ['an account that is called like a balance', 'account,n\nOpening Balance Equity,100\nCash,35\nRent,9\n', '144'],
@@ -66,6 +79,7 @@ test('rows in UTF-8 and in Latin-1 are a question', async () => {
 test.each([
   ['pages', '[{"page":1,"results":[{"n":1},{"n":2}]},{"page":2,"results":[{"n":4}]}]', ['2', '3']],
   ['pages on lines', '{"items":[{"n":1},{"n":2}],"nextToken":"x"}\n{"items":[{"n":4}]}\n', ['2', '3']],
+  ['pages with links', '{"data":[{"n":1},{"n":2}],"links":{"next":"x"}}\n{"data":[{"n":4}]}\n', ['2', '3']],
   ['lists in a list', '[[{"n":1},{"n":2}],[{"n":4}]]', ['2', '3']],
   ['a list after its details', '[{"total":3},[{"n":1},{"n":2},{"n":4}]]', ['2', '3']],
   ['a list for each column', '{"place":"x","hourly":{"hour":[7,8,9],"n":[1,2,4]}}', ['1', '3']],
@@ -77,6 +91,18 @@ test.each([
 });
 
 test('the lists of records that are no pages are fields', async () => {
-  const content = '[{"page":"/a","total":3,"items":[{"n":1},{"n":2}]},{"page":"/b","total":4,"items":[{"n":4}]}]';
+  const content = '[{"page":1,"user":"a","items":[{"n":1},{"n":2}]},{"page":2,"user":"b","items":[{"n":4}]}]';
   expect(await outcome(content, COUNT, 'a.json')).toBe('2');
+});
+
+test("a flag in each group's first row is that row's alone", async () => {
+  const content = 'firm,contact,main\nAcme,Ann,x\nAcme,Bob,\nFoo,Cy,x\nFoo,Di,\n';
+  expect(await outcome(content, { sql: 'SELECT count(main) FROM data' })).toBe('2');
+});
+
+test('a folder of rejected records is a question', async () => {
+  await data.put('loads/jan.csv', ITEMS);
+  await data.put('loads/errors/part.csv', 'item,size,n\njar,?,99\n');
+  expect(await outcomeOf({ prefix: 'loads/', ...SUM })).toEqual(['50', '149']);
+  expect(await outcomeOf({ prefix: 'loads/errors/', ...SUM })).toBe('99');
 });

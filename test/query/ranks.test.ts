@@ -39,6 +39,9 @@ test.each([
   ['$500k+', '$1M+'],
   ['"500,000+"', '"5,000,000+"'],
   ['45s', '1m 05s'],
+  ['P7D', 'P1M'],
+  ['9 months 2 days', '1 year 1 month'],
+  ['6-12 months', '1-2 years'],
   ['45 mins', '1 hour 5 mins'],
   ['59.912', '1:02.345'],
   ['23:00:00', '1.02:00:00'],
@@ -205,4 +208,9 @@ test.each([
   [['13.1 p', '11.2', '12.5 e'], '36.8'],
 ])('the first choice for %j reads them as one kind of number', async (values, expected) => {
   expect((await outcome(table(...values), { sql: 'SELECT sum(v) FROM data' }))[0]).toBe(expected);
+});
+
+test('the letter of a seat is no multiple', async () => {
+  const seats = table('10A', '2A', '1B', '1A');
+  expect(await outcome(seats, { sql: 'SELECT k FROM data ORDER BY v' })).toContain('3 / 2 / 1 / 0');
 });

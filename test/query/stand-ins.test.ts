@@ -8,14 +8,15 @@ const table = (values, name = 'v') => `k,${name}\n${values.map((value, at) => `r
 const select = (list, rest = '') => ({ sql: `SELECT ${list} FROM data ${rest}` });
 
 describe('a placeholder', () => {
-  test.each(['9999.9', '-99.99', '-999.25', '-32768', '-666666666'])('%s is a question', async (word) => {
+  test.each(['9999.9', '-99.99', '-999.25', '-32768', '-666666666', '65535'])('%s is a question', async (word) => {
     const [, asNull] = await outcome(table(['20.5', word, '21.5', word, '21']), select('avg(v)'));
     expect(asNull).toBe('21');
   });
 
   test.each([
     [['29', '99', '999', '999'], '2126'],
-    [['120.5', '-99.99', '80'], '100.51'],
+    [['99.99', '-99.99', '49.5', '-99.99'], '-50.49'],
+    [['49', '99', '9999'], '10147'],
     [['250', '9999', '4100'], '14349'],
   ])('is not seen in %j', async (values, sum) => {
     expect(await outcome(table(values), select('sum(v)'))).toBe(sum);
@@ -23,6 +24,8 @@ describe('a placeholder', () => {
 
   test('that the statement names is a value', async () => {
     expect(await outcome(table(['4', '-9999', '7']), select('count(*)', 'WHERE v = -9999'))).toBe('1');
+    const both = select('max(v) - min(v), count(*) FILTER (v = -9999)');
+    expect(await outcome(table(['4', '-9999', '7']), both)).toEqual(['10006|1', '3|0']);
   });
 
   test.each([
@@ -34,6 +37,11 @@ describe('a placeholder', () => {
     expect(await outcome(table(['2026-01-15', word]), select(`${name}(v)`))).toEqual(expected);
     const stored = await parquet(`FROM (VALUES (DATE '2026-01-15'), (DATE '${word}')) t(v)`);
     expect(await outcome(stored, select(`${name}(v)`), 'a.parquet')).toEqual(expected);
+  });
+
+  test('with a time of day is a question too', async () => {
+    const times = ['0001-01-01T00:00:00Z', '2026-03-04T10:00:00Z'];
+    expect(await outcome(table(times), select('min(v)'))).toEqual(times);
   });
 
   test('for an open end compares as it is', async () => {
@@ -93,9 +101,9 @@ describe('codes', () => {
     expect(await outcome(content, select('count(*)'))).toBe('2');
   });
 
-  test('lose the apostrophe that protects them', async () => {
-    expect(await outcome("k,zip\na,'02134\nb,'10001\n", select('k', "WHERE zip = '02134'"))).toBe('a');
-    expect(await outcome("k,era\na,'90s\nb,'68\n", select('era'))).toBe("'90s / '68");
+  test('with an apostrophe are a question', async () => {
+    expect(await outcome("k,zip\na,'02134\nb,'10001\n", select('count(*)', "WHERE zip = '02134'"))).toEqual(['0', '1']);
+    expect(await outcome("k,era\na,'90s\nb,'80s\n", select('k', "WHERE era = '''90s'"))).toBe('a');
   });
 });
 
@@ -103,6 +111,8 @@ describe('dates', () => {
   test('on the first of over twelve months show their order', async () => {
     const months = (count) => Array.from({ length: count }, (_, at) => `${(at % 12) + 1}/1/${at < 12 ? 2024 : 2025}`);
     expect(await outcome(table(months(15)), select('max(v)'))).toBe('2025-03-01');
+    const januaries = [2025, 2026].flatMap((year) => [2, 3, 4, 5, 6, 7, 8].map((day) => `0${day}/01/${year}`));
+    expect(await outcome(table(januaries), select('max(v)'))).toEqual(['2026-01-08', '2026-08-01']);
     expect(await outcome(table(months(12)), select('max(v)'))).toEqual(['2024-01-12', '2024-12-01']);
   });
 
@@ -132,4 +142,32 @@ test('a statement may parse the text of a typed column itself, but not compare i
   expect(await outcome(dates, select("max(strptime(v, '%m/%d/%Y'))::DATE"))).toBe('2026-01-15');
   expect(await outcome(table(['$1,200.00', '$5.00']), select("sum(translate(v, '$,', '')::DOUBLE)"))).toBe('1205');
   expect(await outcome(dates, select("strptime(v, '%m/%d/%Y')", 'ORDER BY v'))).toMatch(/^QueryError/);
+});
+
+test.each([
+  [['7.5', '8:30:00', '6.0'], 'hours'],
+  [['2w', '3m', '10d'], 'months'],
+  [['P7D', 'P1M'], 'months'],
+])('%j may be %s, and so are no minutes or seconds', async (values) => {
+  expect(String(await outcome(table(values), select('sum(v)')))).not.toMatch(/\d:\d\d:/);
+});
+
+test('a statement may not parse one spelling of several', async () => {
+  const sum = select("sum(try_cast(translate(v, '$,', '') AS DOUBLE))");
+  expect(await outcome(table(['$1,200.00', '($5.00)']), sum)).toMatch(/^QueryError/);
+});
+
+test.each([
+  [['2026-01-15 10:00:00', '2026-01-15 16:00:00'], "v >= '2026-01-15T09:00:00-05:00'", /without a zone/],
+  [['1.5', 'NaN'], 'isnan(v)', /read as NULL/],
+])('%j are not tested by %s', async (values, filter, cause) => {
+  expect(await outcome(table(values), select('count(*)', `WHERE ${filter}`))).toMatch(cause);
+});
+
+test.each([
+  ['(PST)', '(EST)'],
+  ['Pacific Standard Time', 'Eastern Standard Time'],
+])('10:00 %s is after 12:00 %s', async (west, east) => {
+  const content = table([`2026-01-15 10:00:00 ${west}`, `2026-01-15 12:00:00 ${east}`]);
+  expect(await outcome(content, select('arg_max(k, v)'))).toBe('r0');
 });

@@ -24,7 +24,7 @@ const NOTES = {
   escapes: 'with backslash escapes, which were decoded',
   strayQuote: 'with a stray quote, kept as text',
   openQuote: 'with a quote that is never closed, kept as text',
-  protected: `with ="007", '007 or '=1, read as the text that they protect${KEPT}`,
+  protected: `with ="007" or '=1, read as the text that they protect${KEPT}`,
   mergedLabel: 'with a cell merged from above, whose value was repeated; as_written leaves NULL there',
   mergedAmount: 'with a number merged from above, left NULL so that it counts once',
   hidden: 'hidden or filtered in the sheet, included',

@@ -17,9 +17,9 @@ import { createTotals } from './totals.ts';
 
 /** Words that are more than one value: a sentence, a detail such as `Source: …`, or a count such as `(3 rows)`. */
 const REMARK = /^[#*(`©]|\p{L}.*:|\p{L}(\S*\s+){3}/u;
-const PAGE_NUMBER = new RegExp(String.raw`${PAGE.source}|\d\s*(of|von|de|sur|/)\s*\d|continued`, 'i');
+const PAGE_NUMBER = new RegExp(String.raw`${PAGE.source}|\bp\.\W*\d|\d\s*(of|von|de|sur|/)\s*\d|continued`, 'i');
 /** How a database's shell ends its rows. */
-const ROW_COUNT = /^\(\d+ rows?\b/;
+const ROW_COUNT = /^(\(\d+ rows?\b|\d+ rows? (selected|in set))/;
 
 export interface Grid extends Pick<Outline, 'width' | 'names' | 'groupMark'> {
   readonly spool: Spool;
@@ -188,7 +188,7 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
         row.cells.length < width &&
         !findings.has('short') &&
         !row.issues?.includes('cutOff');
-      const mayBeFooter = rowCount > 0 ? isBelow || (!hasLoneValues && (isProse || isShort)) : /^no /i.test(text);
+      const mayBeFooter = rowCount > 0 ? isBelow || (!hasLoneValues && (isProse || isShort)) : /\bno\b.* /i.test(text);
       if (isBelow && isProse && lastRow !== 0) leaveOut(stored, 'footer');
       else if (!mayBeFooter) addRecord(row, stored, false);
       else if (lastRow === -1) leaveOut(stored, 'skipped');

@@ -5,6 +5,8 @@ import type { TableDoubt } from '../rows/options.ts';
 import type { Outline } from './outline.ts';
 import { filled, type Row } from './row.ts';
 
+const KEY_NAME = /(\b|_)(id|customer|zip|phone|number|no)$/i;
+
 /** Whether the first column starts with a label, has each label once, and is empty in many rows that have other values. */
 function isPivot({ block }: Outline): boolean {
   const labels = block.flatMap(({ cells }) => cells[0] || []);
@@ -13,18 +15,24 @@ function isPivot({ block }: Outline): boolean {
   return Boolean(isOutline) && (labels.length > 1 || members.length > 2);
 }
 
-/** The columns that are empty in each row that repeats the first cell above. Their amounts count once, and are not among them. */
-function columnsOfFirstRows({ block, names, numbers }: Outline): number[] {
-  const { firsts = [], others = [] } = Object.groupBy(block, ({ cells: [key] }, at) =>
-    key && key === block[at - 1]?.cells[0] ? 'others' : 'firsts',
+/** The columns that are empty in each row that repeats the key above. Amounts count once, and are not among them. */
+function columnsOfFirstRows({ block, names, numbers }: Outline, keyAt: number): number[] {
+  const { firsts = [], others = [] } = Object.groupBy(block, ({ cells }, at) =>
+    cells[keyAt] && cells[keyAt] === block[at - 1]?.cells[keyAt] ? 'others' : 'firsts',
   );
-  const isIn =
-    (column: number): ((row: Row) => boolean) =>
-    (row) =>
-      Boolean(row.cells[column]);
-  const columns = [...names.keys()].filter((column) => firsts.some(isIn(column)) && !others.some(isIn(column)));
-  const isSure = others.length > 1 && firsts.length > 1 && columns.some((column) => firsts.every(isIn(column)));
-  return isSure ? columns.filter((column) => !numbers.includes(column)) : [];
+  const countIn = (rows: Row[], column: number): number => rows.filter(({ cells }) => cells[column]).length;
+  const columns = [...names.keys()].filter((column) => countIn(firsts, column) > 0 && countIn(others, column) === 0);
+  // One such column may be a flag of the first row itself.
+  const isSure = columns.filter((column) => countIn(firsts, column) === firsts.length).length > 1;
+  if (!isSure || others.length < 2 || firsts.length < 2) return [];
+  return columns.filter((column) => !numbers.includes(column) || KEY_NAME.test(names[column]!));
+}
+
+/** The place of a key among the first columns, and the columns that go with it. */
+function groupColumns(outline: Outline): { keyAt: number; columns: number[] } | undefined {
+  return [0, 1]
+    .map((keyAt) => ({ keyAt, columns: columnsOfFirstRows(outline, keyAt) }))
+    .find(({ columns }) => columns.length > 0);
 }
 
 export function groupLabelDoubts(outline: Outline, key: string): TableDoubt[] {
@@ -32,7 +40,9 @@ export function groupLabelDoubts(outline: Outline, key: string): TableDoubt[] {
     { meaning: 'They have no value', arguments: { fill_down: false } },
     { meaning: 'They repeat the label above', arguments: { fill_down: true } },
   ];
-  const names = (isPivot(outline) ? [0] : columnsOfFirstRows(outline)).flatMap((at) => outline.names[at] || []);
+  const names = (isPivot(outline) ? [0] : (groupColumns(outline)?.columns ?? [])).flatMap(
+    (at) => outline.names[at] || [],
+  );
   return names.map((name) => {
     const message = `Column ${quote(name)} has empty cells below each label, which may hold for a group of rows.`;
     return { kind: 'group_labels', key, column: name.trim(), message, readings, changesGroups: true };
@@ -43,11 +53,11 @@ export function groupLabelDoubts(outline: Outline, key: string): TableDoubt[] {
 export function labelFiller(outline: Outline): (row: Row) => void {
   let above: string[] = [];
   const amountsAt = outline.numbers.find((column) => column > 0) ?? Infinity;
-  const shared = columnsOfFirstRows(outline);
+  const { keyAt = 0, columns = [] } = groupColumns(outline) ?? {};
   return (row) => {
     const values = row.values ?? row.cells;
     const count = Math.min(values.findIndex(Boolean), amountsAt);
-    const isOpen = (at: number): boolean => at < count || (values[0] === above[0] && shared.includes(at));
+    const isOpen = (at: number): boolean => at < count || (values[keyAt] === above[keyAt] && columns.includes(at));
     above = row.values = values.map((value, at) => (isOpen(at) ? value || (above[at] ?? '') : value));
   };
 }

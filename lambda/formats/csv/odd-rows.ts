@@ -4,9 +4,10 @@ import { filled, isFigure, isLabel, type Row, shapeOf } from './row.ts';
 import { isTotalLabel } from './total-signs.ts';
 
 const MAX_SUBHEADERS = 2;
-export const PAGE = /\b(page|seite|p[aá]gina|side|sida|p\.)\W*\d/i;
+const MOSTLY = 0.75;
+export const PAGE = /\b(page|seite|p[aá]gina|side|sida)\W*\d/i;
 /** What a formula or a checkbox shows in a row that nobody has filled in. */
-const UNUSED_CELL = /^(\W*0([.,]0+)?\W*|false|#[\w/]+[!?]?|\p{Sc}? *-|)$/iu;
+const UNUSED_CELL = /^(\W*0([.,:]0+)*\W*|false|#[\w/]+[!?]?|\s*\p{Sc}? *-\s*|(0?1\W0?0|00\W01)\W1900|)$/iu;
 const ROW_NUMBER = /^(#|№|((s|sl|sr|lfd)\.? ?)?n[or]\.?)$/i;
 
 /**
@@ -17,17 +18,18 @@ function subheadersOf({ names, block, figures }: Outline): Row[] {
   const hasFigure = ({ cells }: Row): boolean => figures.some((column) => isFigure(cells[column] ?? ''));
   const count = Math.max(block.findIndex(hasFigure), 1);
   const body = block.slice(count);
-  const leastRows = figures.length > 1 ? 2 : 3;
-  if (names.length < 2 || count > MAX_SUBHEADERS || body.length < leastRows || !body.every(hasFigure)) return [];
+  if (names.length < 2 || count > MAX_SUBHEADERS || body.length < 2 || !body.every(hasFigure)) return [];
   const whole = figures.filter((column) => body.every(({ cells }) => isFigure(cells[column] ?? '')));
   function isOdd(row: Row): boolean {
     const { cells } = row;
-    if (hasFigure(row)) return whole.some((column) => isLabel(cells[column])) && whole.some((column) => !cells[column]);
-    if (whole[0] === 0) return new Set(cells).size > 1 && (cells[0] ? isLabel(cells[0]) : filled(row).length > 1);
     const words = figures.map((column) => cells[column]).filter(isLabel);
-    // One word for a figure is data, unless its row starts unlike all those below.
-    const isUnlike = body.every((other) => shapeOf(other.cells[0]!) !== shapeOf(cells[0]!));
-    return new Set(words).size === figures.length && (figures.length > 1 || (whole.length > 0 && isUnlike));
+    // A gradebook's row of points has a name and no id.
+    if (hasFigure(row)) return isLabel(cells[0]) && whole.length > 2 && !cells[whole[0]!] && words.length > 0;
+    const isUnlike = (cell: string, at: number): boolean =>
+      cell === '' || body.every((other) => shapeOf(other.cells[at] ?? '') !== shapeOf(cell));
+    if (figures.length < 2) return words.length > 0 && filled(row).length > 2 && cells.every(isUnlike);
+    if (whole[0] !== 0) return new Set(words).size === figures.length;
+    return cells[0] ? isLabel(cells[0]) && new Set(cells).size > 1 : cells.some((cell, at) => cell && !names[at]);
   }
   return block.slice(0, count).filter(isOdd);
 }
@@ -38,9 +40,12 @@ export function oddityFinder(outline: Outline): (row: Row) => 'subheader' | 'hea
   const subheaders = subheadersOf(outline);
   const from = ROW_NUMBER.test(names[0] ?? '') ? 1 : 0;
   const isUnused = ({ cells }: Row): boolean =>
-    !cells[from] && cells.slice(from).every((cell) => UNUSED_CELL.test(cell));
+    !cells[from] &&
+    cells.slice(from).every((cell) => UNUSED_CELL.test(cell)) &&
+    // The group of a GROUP BY that has no key may well have zeros throughout.
+    !cells.slice(from + 1).every(isFigure);
   const records = block.filter((row) => filled(row).length > 1 && !isUnused(row) && !row.cells.some(isTotalLabel));
-  const isKeyed = records.length > 1 && records.every(({ cells }) => cells[from]);
+  const isKeyed = records.filter(({ cells }) => cells[from]).length > Math.max(1, MOSTLY * records.length);
   const isIndented = records.length > 1 && records.every(({ cells }) => !cells[0]);
   return (row) => {
     if (subheaders.includes(row)) return 'subheader';

@@ -74,7 +74,9 @@ export function misfitOf(
     return 'cutOff';
   // A stray delimiter pushes out the last cell, also if that is empty.
   const endsEmpty = (other: Row): boolean => other.cells.length === width && other.cells.at(-1) === '';
-  const isPushed = cells.length > width && extentOf(row) === width && block.some(endsEmpty);
+  const isOutOfPlace = (cell: string, column: number): boolean =>
+    figures.includes(column) ? isLabel(cell) : isFigure(cell) && figures.includes(column - 1);
+  const isPushed = cells.length > width && extentOf(row) === width && block.some(endsEmpty) && cells.some(isOutOfPlace);
   if (extentOf(row) > width || isPushed) return 'ragged';
   if (cells.length >= (names.length > 1 ? extentOf({ cells: names }) : width)) return undefined;
   // Some writers leave out the empty cells at the end of a row. If another is missing, values are out of place.

@@ -3,5 +3,5 @@
 /** How a cell starts that a spreadsheet runs. A pattern for JavaScript and for the engine. */
 export const FORMULA = String.raw`(?:[\t\r]|\s*[-+=@＝＋－＠])`;
 
-/** `="007"` or `'=1` or `'007`. One of its groups is the text. */
-export const PROTECTED = new RegExp(`^="([^"]*)"$|^'(${FORMULA}[^]*|\\d{3}[\\d-]*)(?<!')$`);
+/** `="007"` or `'=1`. One of its groups is the text. */
+export const PROTECTED = new RegExp(`^="([^"]*)"$|^'(${FORMULA}[^]*)(?<!')$`);

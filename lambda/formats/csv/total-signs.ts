@@ -17,10 +17,13 @@ const labelOf = (word: string): RegExp => new RegExp(String.raw`^\W*${word}(?![\
 export const LABEL_WORDS = String.raw`(?:^|\PL)(?:${SUM_WORD}|${MEANS}|${ALONE})(?:\PL|$)`;
 export const SUM_LABEL = labelOf(SUM_WORD);
 export const MEAN_LABEL = labelOf(`(?:${MEANS})`);
-/** The words that start the label of a row whose amount is in other rows too, or in none of the table's. */
-const ASIDES = 'opening|closing|beginning|ending|starting|previous|balance|brought|carried|of which|thereof|davon';
-export const ASIDE_LABEL =
-  /^\W*(of which|thereof|davon)\b|^((opening|closing|beginning|ending|starting|previous) balance( as of)?|(balance )?(brought|carried) forward|balance (forward|[bc]\/[fd]))\P{L}*$/iu;
+const BALANCES = 'opening|closing|beginning|ending|starting|start|end|previous|anfangs';
+const PARTS = 'of which|thereof';
+/** The label of a row whose amount is in other rows too: a balance, or a part of the row above. */
+export const ASIDE_LABEL = new RegExp(
+  String.raw`^\W*(${PARTS})\b|^((${BALANCES})( balance|saldo)|balance( brought| carried)? forward|balance [bc]/[fd])( (on|at|as of) .*|\P{L}*)$`,
+  'iu',
+);
 /** A label with no other words. */
 export const BARE_LABEL = new RegExp(String.raw`^\W*(?:${SUM_WORD}|${ALONE})(?: g[eé]n[eé]ral)?[^\p{L}]*$`, 'iu');
 export const SUBTOTAL = new RegExp(`^(${PARTIAL})`, 'i');
@@ -42,7 +45,7 @@ const STARTS = 1;
 const ENDS = 2;
 /** Which three letters can start or end a label. */
 const TRIPLES = new Uint8Array(2 ** 15);
-for (const word of [SUMS, MEANS, PREFIXES, ALONE, ASIDES]
+for (const word of [SUMS, MEANS, PREFIXES, ALONE, BALANCES, PARTS, 'balance']
   .join('|')
   .split('|')
   .map((text) => Buffer.from(text))) {

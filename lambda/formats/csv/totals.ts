@@ -90,7 +90,7 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
 
   function judgeLabelled({ cells, formula }: Row, suspect: Suspect<Handle>, labelAt: number): Suspect<Handle>['state'] {
     const label = cells[labelAt] ?? '';
-    if (ASIDE_LABEL.test(label)) return 'doubtful';
+    if (suspect.isAside) return 'doubtful';
     const isMean = isStatistic(formula, label);
     // What stands before the label says which row it is.
     const from = suspect.amounts.some((amount, at) => at > labelAt && isAmount(amount)) ? labelAt + 1 : 0;
@@ -124,6 +124,8 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
   function judgeUnlabelled(suspect: Suspect<Handle>): Suspect<Handle>['state'] | undefined {
     const match = columns.countData(suspect.amounts, 1) === 0 ? columns.bestMatch(suspect.amounts) : undefined;
     if (!match) return undefined;
+    // An opening balance and the rows below it add up to the closing one.
+    if (match.isWithHeld && suspects[boundaries[match.since]!.heldCount]?.isAside) return 'doubtful';
     const earlier = suspects.findLast(({ odds }) => odds > 1);
     const isKin = suspect.words.some((word) => earlier?.words.includes(word));
     // The subtotal of a group of one row only repeats that row.
@@ -148,6 +150,7 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
       odds: 1,
       isSetOff,
       isBare: BARE_LABEL.test(label ?? ''),
+      isAside: ASIDE_LABEL.test(label ?? ''),
       words,
       position: columns.rowCount,
     };

@@ -30,6 +30,8 @@ export interface Suspect<Handle> {
   isSetOff: boolean;
   /** Its label has no other words than Total. */
   isBare: boolean;
+  /** Its label is that of a balance, or of a part of the row above. */
+  isAside: boolean;
   /** The first and last word of its text. */
   words: string[];
   /** How many rows of data are above it. */

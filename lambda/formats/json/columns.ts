@@ -70,7 +70,7 @@ function layoutOf(ctx: TableContext, all: Rows[], fields: Map<string, Shape>, fo
 
     const parsed = `parsed${index}`;
     const leaves: Leaf[] = [];
-    const plan = planOf(shape, { path: name, listDepth: 0, select: (of) => of(parsed) }, leaves, ctx.wantedKeys);
+    const plan = planOf(shape, { path: name, key: name, listDepth: 0, select: (of) => of(parsed) }, leaves, ctx);
     if (plan.structure === 'VARCHAR') return plain;
     parsedValues.push(`${parse(value, plan.structure)} AS ${parsed}`);
     const build = plan.build.bind(null, parsed);

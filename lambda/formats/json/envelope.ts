@@ -10,9 +10,9 @@ import { skipSpace } from './syntax.ts';
 export const PLAIN_JSON = '.';
 /** The value of `member` for the records of the lists in a list. */
 export const INNER_LISTS = '[][]';
-/** A key by which an API's reply leads to the next. */
-const PAGING =
-  /^(next(_?(page|cursor|link|url))?(_?token)?|@odata\.nextLink|cursor|has_?more|per_?page|page_?size|total_?pages)$/i;
+/** Keys by which an API's reply leads to the next, and the others that it has beside its rows. */
+const PAGING = /pag(e|in)|next|cursor|offset|start_?at|has_?more|^(meta|links)$/i;
+const REPLY_DETAIL = /prev|limit|total|count|size|max|token|done|status|success|object|kind|url|odata|^ok$/i;
 /** Each reading costs a reload. */
 const MAX_PATHS = 4;
 const MAX_OBJECTS = 100;
@@ -52,10 +52,12 @@ export function rowPathsIn(bytes: Buffer, start: number): string[] {
 export function pagePathsIn(bytes: Buffer, start: number): string[] | undefined {
   if (bytes[start] === OPEN_BRACKET)
     return bytes[skipSpace(bytes, start + 1)] === OPEN_BRACE ? [INNER_LISTS] : undefined;
-  const isPaging = ([key, at]: [string, number]): boolean =>
-    PAGING.test(key) || (key === 'page' && /\d/.test(String.fromCharCode(bytes[at]!)));
-  const isPage = bytes[start] === OPEN_BRACE && membersOf(bytes, start).take(MAX_MEMBERS).some(isPaging);
-  return isPage ? rowPathsIn(bytes, start) : undefined;
+  const members = bytes[start] === OPEN_BRACE ? [...membersOf(bytes, start).take(MAX_MEMBERS)] : [];
+  const details = members.flatMap(([key, at]) => (bytes[at] === OPEN_BRACKET ? [] : key));
+  const isPage =
+    details.some((key) => PAGING.test(key)) && details.every((key) => PAGING.test(key) || REPLY_DETAIL.test(key));
+  const isRows = (at: number): boolean => bytes[at] === OPEN_BRACKET && bytes[skipSpace(bytes, at + 1)] === OPEN_BRACE;
+  return isPage ? members.flatMap(([key, at]) => (isRows(at) ? key : [])) : undefined;
 }
 
 export function envelopeDoubt(paths: string[], memberPrefix: string): TableDoubt | undefined {

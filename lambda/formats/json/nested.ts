@@ -1,5 +1,7 @@
 // Nested values as structs and lists. Their plain values stay text, and are typed like the columns of any file.
+import { quote } from '../../core/errors.ts';
 import { fold, identifier, literal } from '../../sql/sql.ts';
+import type { TableContext } from '../rows/context.ts';
 import { groupBy, type Leaf, type StoredColumn } from '../rows/part.ts';
 import * as kinds from './shape.ts';
 import type { Shape } from './shape.ts';
@@ -25,6 +27,10 @@ export interface NestedPlan {
 
 export interface Position {
   path: string;
+  /** The last part of the path. */
+  key: string;
+  /** The statement reads the value around it as JSON. */
+  isInJson?: boolean;
   listDepth: number;
   /** Applies an expression to the value, or to each one inside lists. */
   select: (expression: (parsed: string) => string) => string;
@@ -60,61 +66,95 @@ function leafCount({ kinds: own, items, fields = new Map() }: Shape): number {
   return count > MAX_STRUCT_LEAVES ? 0 : count;
 }
 
+type WantedValues = Pick<TableContext, 'wantedKeys' | 'jsonUses'>;
+
+/** Fails where a statement reads the value, and so never for a column or a row that is hidden. */
+function failing(
+  build: NestedPlan['build'],
+  isUnfit: (parsed: string) => string,
+  message: string,
+): NestedPlan['build'] {
+  return (parsed, convert) => `if(${isUnfit(parsed)}, error(${literal(message)}), ${build(parsed, convert)})`;
+}
+
 /** Plans a value, and adds its leaves to `leaves`. */
-export function planOf(shape: Shape, position: Position, leaves: Leaf[], wantedKeys?: ReadonlySet<string>): NestedPlan {
-  const { path, listDepth, select } = position;
+export function planOf(shape: Shape, position: Position, leaves: Leaf[], wanted: WantedValues): NestedPlan {
+  const { path, key, listDepth, select } = position;
   const valueKinds = shape.kinds & VALUE_KINDS;
   const fields = [...(shape.fields ?? [])];
+  const { jsonUses } = wanted;
+  const isIn = (names: ReadonlySet<string> | undefined): boolean => names?.has(fold(key)) === true;
 
-  function planField(key: string, field: Shape, extract: (parsed: string) => string): NestedPlan {
+  const innerOf = (name: string): Position => ({
+    ...position,
+    path: `${path}.${name}`,
+    key: name,
+    isInJson: isIn(jsonUses?.json),
+  });
+
+  function planField(name: string, field: Shape, extract: (parsed: string) => string): NestedPlan {
     const inner: Position['select'] = (expression) => select((parsed) => expression(extract(parsed)));
-    const own = planOf(field, { path: `${path}.${key}`, listDepth, select: inner }, leaves, wantedKeys);
-    return { ...own, build: (parsed, convert) => `${identifier(key)} := ${own.build(extract(parsed), convert)}` };
+    const own = planOf(field, { ...innerOf(name), select: inner }, leaves, wanted);
+    return { ...own, build: (parsed, convert) => `${identifier(name)} := ${own.build(extract(parsed), convert)}` };
   }
   const struct =
     (members: NestedPlan['build'][]): NestedPlan['build'] =>
     (parsed, convert) =>
       `if(${parsed} IS NULL, NULL, struct_pack(${members.map((build) => build(parsed, convert)).join()}))`;
 
+  const asJson: NestedPlan = { structure: 'JSON', build: (parsed) => `${originalJson(shape, parsed)}::JSON` };
+  if (position.isInJson && !isIn(jsonUses?.named)) return asJson;
+
   if (valueKinds === ARRAY) {
     const item = `item${listDepth}`;
     const each = (list: string, value: string): string => `list_transform(${list}, lambda ${item}: ${value})`;
     const inner: Position['select'] = (expression) => select((parsed) => each(parsed, expression(item)));
-    const own = planOf(shape.items!, { path, listDepth: listDepth + 1, select: inner }, leaves, wantedKeys);
+    const own = planOf(shape.items!, { path, key, listDepth: listDepth + 1, select: inner }, leaves, wanted);
     return { structure: [own.structure], build: (parsed, convert) => each(parsed, own.build(item, convert)) };
   }
 
+  if (valueKinds === OBJECT && isIn(jsonUses?.json) && !isIn(jsonUses?.typed)) return asJson;
   if (valueKinds === OBJECT && leafCount(shape) > 0) {
-    const plans = fields.map(([key, field]) =>
-      planField(key, field, (parsed) => `struct_extract(${parsed}, ${literal(key)})`),
+    const plans = fields.map(([name, field]) =>
+      planField(name, field, (parsed) => `struct_extract(${parsed}, ${literal(name)})`),
     );
     const structure = Object.fromEntries(fields.map(([key], index) => [key, plans[index]!.structure]));
-    return { structure, build: struct(plans.map(({ build }) => build)) };
+    const build = struct(plans.map((plan) => plan.build));
+    const both = `${quote(path)} is read both by its fields and as JSON. Beside a.b, write only a->>'c'.`;
+    return {
+      structure,
+      build: isIn(jsonUses?.whole) ? failing(build, (parsed) => `${parsed} IS NOT NULL`, both) : build,
+    };
   }
 
   // Of keys that differ only in case, a struct can have one.
-  const wanted = groupBy(
-    fields.filter(([key]) => wantedKeys?.has(fold(key)) && ![...UNUSABLE_FIELDS, REST].includes(key)),
+  const named = groupBy(
+    fields.filter(([key]) => wanted.wantedKeys?.has(fold(key)) && ![...UNUSABLE_FIELDS, REST].includes(key)),
     ([key]) => fold(key),
   );
-  if (wanted.length > 0) {
-    const members = wanted.map((twins) => {
-      const [key] = twins[0]!;
+  if (named.length > 0) {
+    const members = named.map((twins) => {
+      const [own] = twins[0]!;
       const field = kinds.mergeShapes(twins.map(([, twin]) => kinds.packShape(twin)));
-      const { structure } = planOf(field, position, [], wantedKeys);
+      const { structure } = planOf(field, innerOf(own), [], wanted);
       const pointers = twins.map(([twin]) => literal(`/${twin.replaceAll('~', '~0').replaceAll('/', '~1')}`));
       const json = (parsed: string): string => `coalesce(${pointers.map((to) => `(${parsed} -> ${to})`).join()})`;
-      return planField(key, field, (parsed) => parse(`nullif(${json(parsed)}, 'null')::JSON`, structure)).build;
+      return planField(own, field, (parsed) => parse(`nullif(${json(parsed)}, 'null')::JSON`, structure)).build;
     });
-    const patch = literal(JSON.stringify(Object.fromEntries(wanted.map((twins) => [twins[0]![0], null]))));
+    const patch = literal(JSON.stringify(Object.fromEntries(named.map((twins) => [twins[0]![0], null]))));
     const rest = (parsed: string): string =>
       `if(json_type(${parsed}) = 'OBJECT', json_merge_patch(${parsed}, ${patch}), ${parsed})`;
     const others = (parsed: string): string => `${REST} := ${originalJson(shape, rest(parsed))}::JSON`;
-    return { structure: 'JSON', build: struct([...members, others]) };
+    const build = struct([...members, others]);
+    const isInLists = named.some(([twin]) => shape.items?.fields?.has(twin![0]));
+    const listed = `${quote(path)} is a list of objects in some records. Read it as JSON, as in json_extract(a, '$..b').`;
+    return {
+      structure: 'JSON',
+      build: isInLists ? failing(build, (parsed) => `json_type(${parsed}) = 'ARRAY'`, listed) : build,
+    };
   }
 
-  if (valueKinds === OBJECT || valueKinds === 0)
-    return { structure: 'JSON', build: (parsed) => `${originalJson(shape, parsed)}::JSON` };
+  if (valueKinds === OBJECT || valueKinds === 0) return asJson;
 
   const texts = select((parsed) => originalText(shape, parsed));
   const flattenCount = Math.max(listDepth - 1, 0);

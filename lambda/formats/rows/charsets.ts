@@ -72,7 +72,7 @@ export function watchCharsets(ctx: TableContext, key: string, { encoding, basis 
 
   async function candidates(stored: Buffer): Promise<string[]> {
     // Two programs may have written to one file.
-    const isUtf8Line = (line: string): boolean => /[\x80-\xff]/.test(line) && isUtf8(Buffer.from(line, 'latin1'));
+    const isUtf8Line = (line: string): boolean => /[\xc3\xe2]/.test(line) && isUtf8(Buffer.from(line, 'latin1'));
     if (basis === 'guessed') {
       const isMixed = encoding === 'windows-1252' && stored.toString('latin1').split('\n').some(isUtf8Line);
       return isMixed ? ['utf-8'] : plausibleCharsets(stored);

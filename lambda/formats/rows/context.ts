@@ -1,4 +1,5 @@
 import type { RunContext } from '../../core/context.ts';
+import type { JsonUses } from '../../sql/json-usage.ts';
 import type { Session } from '../../sql/session.ts';
 import { fold } from '../../sql/sql.ts';
 import type { ObjectSource } from '../bytes/object-source.ts';
@@ -36,6 +37,8 @@ export interface TableContext {
   wanted: ReadonlySet<string> | undefined;
   /** The folded names of the nested keys that are needed, of an object with too many keys to give a field each. */
   wantedKeys?: ReadonlySet<string> | undefined;
+  /** The nested values that are wanted as the JSON that is stored. */
+  jsonUses?: JsonUses | undefined;
   /** The folded names of the columns that a filter may test. Statistics of the others are not needed. */
   filtered?: ReadonlySet<string> | undefined;
   /** Only the columns and first rows are wanted. */

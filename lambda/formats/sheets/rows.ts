@@ -21,7 +21,7 @@ const HEADER_ROWS = 30;
 const LARGE_SIZE = 16 * MB;
 /** A first sheet that is called so is about the others. */
 const COVER =
-  /^(cover|title|read ?me|instructions?|intro|notes?$|about|contents?$|index$|info|overview|summary|dashboard|pivot)/i;
+  /\b(cover|read ?me|instructions?|intro(duction)?|about|contents|start here|metadata|dictionary|overview|summary|dashboard|pivot)\b|^(title|notes?|index|info)$/i;
 const largeWorkbooks = createSemaphore(1);
 /** The sheet that is read of a table's workbooks, so that one with its tabs in another order gives the same. */
 const sharedNames = new WeakMap<TableContext['doubts'], string>();

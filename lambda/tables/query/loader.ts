@@ -94,8 +94,8 @@ function projectionOf(
   statement: Statement,
   { rename = {}, duplicates, unique_by = [] }: TableOptions,
   more: ReadonlySet<string> = new Set(),
-): Pick<TableContext, 'wanted' | 'wantedKeys' | 'filtered'> {
-  const { keys, isWide, selects } = statement;
+): Pick<TableContext, 'wanted' | 'wantedKeys' | 'jsonUses' | 'filtered'> {
+  const { keys, isWide, selects, jsonUses } = statement;
   const names = statement.names.union(more).union(new Set(unique_by.map(fold)));
   const stems = [...names].map((name) => name.replace(/_(\d+|in_file)$/, ''));
   const oldNames = Object.entries(rename).flatMap(([old, name]) => (names.has(fold(name)) ? fold(old) : []));
@@ -103,6 +103,8 @@ function projectionOf(
     // Whether a row is a duplicate depends on all its values.
     wanted: isWide || duplicates === 'skip' ? undefined : new Set([...names, ...stems, ...oldNames]),
     wantedKeys: keys.union(more),
+    // A dataset's `where` sees the same values whatever the caller's statement.
+    jsonUses: more.size > 0 ? undefined : jsonUses,
     filtered: more.size > 0 || selects.some(({ where_clause }) => where_clause) ? names : undefined,
   };
 }
@@ -158,7 +160,10 @@ async function loadSelection(
   if (!source.schema && !isListed) ctx.doubts.push(...renameDoubts(ctx.options, table, named));
   const hasKey = !restriction && statement.names.has(KEY_COLUMN);
   const visible = restriction
-    ? await restriction.apply({ ...ctx, wanted: projectionOf(statement, ctx.options).wanted }, table)
+    ? await restriction.apply(
+        { ...ctx, wanted: projectionOf(statement, ctx.options).wanted, jsonUses: statement.jsonUses },
+        table,
+      )
     : table;
   const type = await profileTable(ctx, hasKey ? withKeyColumn(visible) : visible, usesOf(statement, restriction));
   return async (options) => {

@@ -22,10 +22,13 @@ const DESCRIPTION =
   /(^|[/_.-])(manifest|metadata|schema|datapackage|export_(tables_)?info[^/]*)(\.(json|ya?ml|txt|xml|ini))?$/i;
 const LEFTOVER_ENDING =
   /(\.(bak|backup|old|orig)[\d._-]*|\.(save|swp|te?mp|part|partial|filepart|crdownload|download|inprogress|incomplete|_COPYING_)|~)$/i;
+/** Where pipelines put the records that they could not use. */
+const REJECTS = /(^|\/)(errors?|rejects|rejected|quarantine|bad_?records|(\w+-)*failed)\//i;
 
 const EXTENSIONS = /(\.(csv|tsv|txt|json|jsonl|ndjson|parquet|avro|xlsx?))?(\.(gz|zst|br|bz2|xz|zip))?$/i;
 /** How browsers, file managers and people name a second file of the same data. */
-const COPY_ENDING = /( ?\(\d{1,2}\)|[ _.-]+(copy( \d+)?|backup|bak|old|orig|new|final|fixed|v\d{1,2}))+$/i;
+const COPY_ENDING =
+  /( ?\(\d{1,2}\)|[ _.-]+(copy( \d+)?|backup|bak|old|orig|new|final|fixed|corrected|revised|updated|v\d{1,2}))+$/i;
 const COPY_START = /(?<=^|\/)(copy of |(([^/=]*[ _.-])?(backups?|bak|old)|archive|te?mp|copy)\/)/gi;
 /** More objects than this with the same bytes are a writer's habit, such as a header with no rows. */
 const MAX_TWINS = 3;
@@ -91,6 +94,13 @@ function withoutLeftovers(ctx: StrayContext, files: TableFile[]): TableFile[] {
   return rest;
 }
 
+function withoutRejects(ctx: StrayContext, files: TableFile[]): TableFile[] {
+  const { strays, rest } = split(ctx, files, REJECTS);
+  const folders = strays.map(({ key }) => key.slice(0, REJECTS.exec(key)!.index) + REJECTS.exec(key)![0]);
+  askAbout(ctx, 'records that were rejected', strays, [...new Set(folders)]);
+  return rest;
+}
+
 /** Keys such as `jan.csv` and `feb.csv`, or `part-9` and `part-10`, name parts, whatever the parts hold. */
 export function isSeries(keys: string[]): boolean {
   const isShared = (trait: (key: string) => unknown): boolean => new Set(keys.map(trait)).size === 1;
@@ -136,5 +146,5 @@ function withoutCopies(ctx: StrayContext, files: TableFile[]): TableFile[] {
 
 /** The files of the likeliest reading. Any other reading is added to the doubts. */
 export function withoutStrays(ctx: StrayContext, files: TableFile[]): TableFile[] {
-  return withoutCopies(ctx, withoutLeftovers(ctx, withoutSideFiles(ctx, files)));
+  return withoutCopies(ctx, withoutRejects(ctx, withoutLeftovers(ctx, withoutSideFiles(ctx, files))));
 }

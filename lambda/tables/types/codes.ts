@@ -2,12 +2,12 @@
 import { isIPv4 } from 'node:net';
 import { excerpt } from '../../formats/rows/notes.ts';
 import { countOf, type Tally } from './classifier.ts';
-import { AS_TEXT, type FieldDoubt } from './conversion.ts';
+import { AS_NUMBERS, AS_TEXT, type FieldDoubt, type Uses } from './conversion.ts';
 import { isZeroLed, separatorsOf, writtenUnit } from './numbers.ts';
-import { VERSION_NAME } from './ranks.ts';
+import { samplesOf, VERSION_NAME } from './ranks.ts';
 
 const CODE_NAME =
-  /(^|_)(code|icd\d*|ids?|sku|upc|ean|gtin|isbn|imei|barcode|zip|zipcode|postal|postcode|plz|(tele)?phone|tel|mobile|fax)(_number|_no)?$|(account|house|serial|invoice|order|part|card|tracking)_n(umber|o|r)$/;
+  /(^|_)(code|icd\d*|ids?|sku|upc|ean|gtin|isbn|imei|barcode|zip|zipcode|postal|postcode|plz|(tele)?phone|tel|mobile|fax)(_number|_no)?$|(account|house|serial|invoice|order|part|card)_n(umber|o|r)$/;
 /** Versions, lists, ZIP+4 codes and telephone numbers. */
 const CODE_SHAPE = /^(\d+([.,])\d+(\2\d+)+([-+]\w.*)?|\d{5}-\d{4}|(?=.*\d[-) ]+\d)\+?[\d() -]{8,})$/;
 /** With fewer codes than this among numbers, they are typing errors. */
@@ -39,19 +39,9 @@ export function areCodes(name: string, fits: Tally[], strays: Tally[]): boolean 
   );
 }
 
-/** Codes are text for any statement that text fits, unless a spreadsheet has taken some of them for numbers. */
+/** Codes are text for any statement that text fits, unless some have lost their zeros. */
 export function codeQuestion(fits: Tally[], asNumbers: FieldDoubt['choices'][number]): FieldDoubt {
   const choices = [AS_TEXT, asNumbers];
-  const rounded = fits.find(({ example }) => /^\d[.,]\d{1,5}E\+[12]\d$/.test(example));
-  if (rounded) {
-    const cause = `holds codes such as ${excerpt(rounded.example)}, whose digits a spreadsheet has rounded away. Only the file's source has them`;
-    return {
-      kind: 'type',
-      cause,
-      choices: choices.map((one) => ({ ...one, needsConsent: true })),
-      changesGroups: true,
-    };
-  }
   const lengths = fits.map(({ example }) => example.length);
   const width = Math.max(...lengths);
   const padded = fits.filter((one) => isZeroLed(one) && !one.declared);
@@ -64,4 +54,24 @@ export function codeQuestion(fits: Tally[], asNumbers: FieldDoubt['choices'][num
       changesGroups: true,
     };
   return { kind: 'type', cause: 'holds codes', choices, hasDefault: true };
+}
+
+/** The unit in `types` that takes the apostrophe off a code. */
+export const UNQUOTED = 'unquoted';
+
+/** About what a spreadsheet has done to codes, or an export to keep it from that. */
+export function spreadsheetQuestion(name: string, values: Tally[], { functions }: Uses): FieldDoubt | undefined {
+  const samples = samplesOf(values);
+  const quoted = samples.find((value) => /^'\d[\d-]+$/.test(value));
+  if (quoted) {
+    const without = { meaning: 'Without the apostrophe', request: { type: 'VARCHAR', unit: UNQUOTED } };
+    const cause = `holds codes such as ${excerpt(quoted)}, whose apostrophe may only keep them from being numbers`;
+    return { kind: 'type', cause, choices: [AS_TEXT, without] };
+  }
+  const rounded = samples.find((value) => /^\d[.,]\d{3,5}E\+(1[1-9]|2\d)$/.test(value));
+  if (!rounded || !(CODE_NAME.test(name) || /tracking|account|number/.test(name) || functions.join() === 'count'))
+    return undefined;
+  const cause = `holds codes such as ${excerpt(rounded)}, whose digits a spreadsheet has rounded away`;
+  const choices = [AS_TEXT, { ...AS_NUMBERS, request: { type: 'DOUBLE', isLenient: true } }];
+  return { kind: 'type', cause, choices: choices.map((one) => ({ ...one, needsConsent: true })), changesGroups: true };
 }

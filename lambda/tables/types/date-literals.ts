@@ -35,3 +35,11 @@ export function checkDateLiterals(column: string, values: unknown[], literals: C
     throw new ToolError('QueryError', message, 'Spell the literal as the values are, or parse the column in sql.');
   }
 }
+
+/** DuckDB drops the offset of a literal that meets a time without a zone. */
+export function checkOffsets(column: string, literals: ComparedLiteral[]): void {
+  const { text } = literals.find((one) => /\d:\d\d(\.\d+)? ?[-+](?!00:?(00)?$)\d\d(:?\d\d)?$/.test(one.text)) ?? {};
+  if (text === undefined) return;
+  const message = `Column ${quote(column)} holds times without a zone, which cannot be compared with ${quote(text)}.`;
+  throw new ToolError('QueryError', message, "Write the literal in the column's own time, without an offset.");
+}

@@ -10,7 +10,12 @@ function otherReading(
   { type, fits }: Conversion,
   { functions, literals }: Uses,
 ): FieldDoubt['choices'][number] | undefined {
-  if (functions.length > 0 && functions.every((name) => PARSER.test(name)) && literals.length === 0) return AS_TEXT;
+  const isParsed = functions.length > 0 && functions.every((name) => PARSER.test(name)) && literals.length === 0;
+  // Of several spellings, the statement may know one only.
+  const spellings = new Set(
+    samplesOf(fits).map((value) => value.replace(/-?\d([\d,.]*\d)?/g, '0').replace(/\p{L}+/gu, 'a')),
+  );
+  if (isParsed && spellings.size === 1) return AS_TEXT;
   if (type === 'TIME') return { meaning: 'As durations', request: { type: 'INTERVAL' } };
   const areDays = type === 'BIGINT' && areYearFirst(samplesOf(fits));
   return areDays ? { meaning: 'As dates', options: { date_format: '%Y%m%d' } } : undefined;

@@ -5,46 +5,54 @@ import { whole } from './spellings.ts';
 
 /** What instruments, statistics packages, well logs, rasters and the US Census write. */
 export const SENTINEL = String.raw`-9{3,}(\.[09]+)?|-999\.25|-32768|-2147483648|-(2{9}|3{9}|5{9}|6{9}|8{9})`;
-/** These are prices too. */
-const MAY_BE_SENTINEL = String.raw`-99(\.[09]+)?|999\.9|9{4,}(\.[09]+)?`;
+/** These are prices and counts too. */
+const MAY_BE_SENTINEL = String.raw`-99(\.[09]+)?|9{3,}(\.[09]+)?|32767|65535|2147483647|4294967295`;
 const IS_SENTINEL = whole(`${SENTINEL}|${MAY_BE_SENTINEL}`);
+/** How many times the size of all others one of those is, if it is negative or not. */
+const FAR = { below: 2, above: 20 };
 /** The zero or the end of a program's calendar, in any order. */
-const FAR_YEAR = /\b(0001|1753|1899|190[01]|1970|2099|2999|3000|4712|9999)\b/;
-const TURN_OF_YEAR = /\b0?1\W(0?1|jan)\b|\b(12|dec)\W3[01]\b|\b3[01]\W(12|dec)\b/i;
-const FAR_YEARS = 50;
+const FAR_YEAR = /\b(0001|1753|1899|190[01]|1969|1970|2099|2999|3000|4712|9999)\b/;
+const TURN_OF_YEAR = /\b(0?1\W(0?1|jan)|(12|dec)\W3[01]|3[01]\W(12|dec))(?!\d)/i;
+const FAR_YEARS = 40;
 
-const isFarDate = (text: string): boolean => FAR_YEAR.test(text) && TURN_OF_YEAR.test(text);
-const digitsOf = ({ example }: Tally): number => /\d+/.exec(example)?.[0].length ?? 0;
+const mayBePlaceholder = (text: string): boolean =>
+  IS_SENTINEL.test(text) || (FAR_YEAR.test(text) && TURN_OF_YEAR.test(text));
+const isNegative = ({ example }: Tally): boolean => example.startsWith('-');
+const sizeOf = ({ example }: Tally): number => Number(/\d+/.exec(example.replace(/,(?=\d{3})/g, ''))?.[0] ?? 0);
 const decadeOf = ({ decades }: Tally): number => decades.mdy ?? decades.dmy ?? 0;
-
-const mayBePlaceholder = (text: string): boolean => IS_SENTINEL.test(text) || isFarDate(text);
 
 /** Whether a column's least or greatest value makes it worth reading the others. Many values fill a range up to 9999. */
 export function isTellingBound(text: string | undefined, rowCount: number): boolean {
-  const mayEndRange = /^(-99|9+)(\.0)?$/.test(text ?? '') && rowCount > Math.abs(Number(text));
+  const mayEndRange =
+    whole(MAY_BE_SENTINEL).test(text ?? '') && rowCount > Math.abs(Number(text)) && !text?.includes('.9');
   return text !== undefined && mayBePlaceholder(text) && !mayEndRange;
 }
 
 function standsApart(own: Tally, others: Tally[]): boolean {
-  if (own.kind === 'date')
-    return (
-      others.every((one) => Math.abs(decadeOf(one) - decadeOf(own)) >= FAR_YEARS) &&
-      !others.every(({ example }) => TURN_OF_YEAR.test(example))
-    );
-  const isNegative = ({ example }: Tally): boolean => example.startsWith('-');
-  if (own.count > 1 && isNegative(own) && !others.some(isNegative)) return true;
-  const longer = whole(SENTINEL).test(own.example) ? 1 : 2;
-  return others.every((one) => digitsOf(one) + longer <= digitsOf(own));
+  if (own.kind === 'date') {
+    const areFar = others.every((one) => Math.abs(decadeOf(one) - decadeOf(own)) >= FAR_YEARS);
+    return areFar && !others.every(({ example }) => TURN_OF_YEAR.test(example));
+  }
+  const isLarger = (factor: number): boolean => others.every((one) => sizeOf(one) * factor < sizeOf(own));
+  if (whole(SENTINEL).test(own.example)) return isLarger(2) || (own.count > 1 && !others.some(isNegative));
+  return (own.count > 1 || /9999\.9/.test(own.example)) && isLarger(isNegative(own) ? FAR.below : FAR.above);
 }
 
 /** @param type That of the values. */
 export function placeholderQuestion({ uses }: ConversionInput, fits: Tally[], type: string): FieldDoubt | undefined {
-  const isSuspect = ({ first, example, kind }: Tally): boolean =>
-    first === example &&
-    mayBePlaceholder(example) &&
-    !uses.literals.some(({ text }) => text === example) &&
-    // An end that never comes compares rightly.
-    (kind !== 'date' || uses.functions.length > 0);
+  function isSuspect(own: Tally): boolean {
+    const { first, example, kind } = own;
+    if (first !== example || !mayBePlaceholder(example)) return false;
+    const isSure = whole(SENTINEL).test(example);
+    if (uses.functions.length > 0 || (isSure && uses.literals.length === 0)) return true;
+    // In a comparison, a value above all others may well stand for no limit.
+    const isLow = kind === 'date' ? decadeOf(own) < 2000 : isNegative(own);
+    return (
+      isLow &&
+      uses.literals.length > 0 &&
+      !uses.literals.some(({ text }) => example === text || (kind === 'date' && example.startsWith(text)))
+    );
+  }
   const { suspects = [], others = [] } = Object.groupBy(fits, (one) => (isSuspect(one) ? 'suspects' : 'others'));
   const words = [...new Set(suspects.filter((one) => standsApart(one, others)).map(({ example }) => example))];
   if (others.length === 0 || words.length === 0) return undefined;

@@ -5,7 +5,7 @@ import { excerpt } from '../../formats/rows/notes.ts';
 import { literal } from '../../sql/sql.ts';
 import type { Tally } from './classifier.ts';
 import { AS_NUMBERS, AS_TEXT, type Conversion, type FieldDoubt } from './conversion.ts';
-import { isWorded, isWordedSql, secondsOf } from './durations.ts';
+import { isWorded, isWordedSql, secondsOf, unitOf } from './durations.ts';
 import { dayWords, extracted, MONTH, replaced, WEEKDAY } from './spellings.ts';
 
 /** The unit in `types` that asks for this conversion. */
@@ -13,17 +13,17 @@ export const RANKS = 'ranks';
 
 const FIGURE = String.raw`\d+(?:\.\d+)?`;
 const YEAR = String.raw`(?:19|20)\d\d\b`;
-/** A quarter or half of a year of two digits, which is its group. */
-const SHORT_PERIOD = String.raw`^(?:[qh][1-4]|[1-4][qh])[ '’-]*(?:fy ?)?(\d\d)$`;
 /** As the terms of a school follow each other. */
 const SEASONS = ['winter', 'spring', 'summer', 'fall|autumn'];
+/** A part of a year of two digits, which is its group. */
+const SHORT_PERIOD = String.raw`^(?:[qh][1-4]|[1-4][qh]|${SEASONS.join('|')})[ '’-]*(?:fy ?)?(\d\d)$`;
 /** Spellings whose largest unit is not a figure at their start. */
 const OUT_OF_ORDER = new RegExp(
   [
     String.raw`^\d\d?(?:[:.]\d\d)? ?[ap]\.?m\b`,
     String.raw`^${WEEKDAY}?(?:\d\d?(?:\S{0,2} |-))?${MONTH}(?:\.?$|[-. ]+\d)`,
     String.raw`^\D*\b${MONTH}\.? \d\d?,? ${YEAR}$|^\D*\b\d\d? ${MONTH}\.? ${YEAR}$`,
-    String.raw`^(?:[qhwt]|kw|week|wk)? ?\d\d?(?:[-./ ]+(?:\d\d?|\p{L}+))?[-./, ]+(?:fy ?)?${YEAR}`,
+    String.raw`^(?:[qhwtp]|kw|week|wk)? ?\d\d?(?:[-./ ]+(?:\d\d?|\p{L}+))?[-./, ]+(?:fy ?)?${YEAR}`,
     `^(?:[qh][1-4] ?(?:fy)?|[1-4][qh] ?|(?:${SEASONS.join('|')}) )${YEAR}`,
     SHORT_PERIOD,
   ].join('|'),
@@ -32,7 +32,7 @@ const OUT_OF_ORDER = new RegExp(
 const BELOW = '<|≤|under|below|less than|fewer than|up to';
 /** The first or last of some bands, or an interval as pandas writes it. */
 const BAND = new RegExp(String.raw`^(?:${BELOW}|>|≥|over|above|more than)=? ?\W?\d|^[([]-?\d[\d.]*, ?\S+[)\]]$`, 'i');
-/** The letter after a figure, for each power of 1000. */
+/** The letter after an amount, for each power of 1000. */
 const MULTIPLES = ['k', 'm', '[gb]', 't'];
 /** After other letters, figures are part of a name, such as `item10`. Telephone numbers start with `+`, `(` or 0. */
 const STARTS_WITH_FIGURE = /^[^\p{L}\d/+(]*(?:[qw]|kw|wk|week|day|month|fy|v|np\.\w+\()? ?(?!0\d)\d/iu;
@@ -57,6 +57,10 @@ export function isMisranked(written: string[]): boolean {
   if (values.every((value) => OUT_OF_ORDER.test(value) || isWorded(value))) return true;
   if (values.some((value) => BAND.test(value)) && values.filter((value) => /\d/.test(value)).length * 2 > values.length)
     return true;
+  const units = new Set(
+    values.map((value) => /\d\+? (minute|hour|day|week|month|year)/i.exec(value)?.[1]?.toLowerCase()),
+  );
+  if (units.size > 1 && !units.has(undefined)) return true;
   const leads = values.map(
     (value) => /^(\d+)\P{L}*$/u.exec(isIPv4(value) || /^0\d/.test(value) ? '' : value)?.[1]?.length,
   );
@@ -126,9 +130,13 @@ function rankOf(written: string): string {
     [String.raw`,(\d{3})\b`, String.raw`\1`],
   ].reduce((sql, [pattern, by]) => replaced(sql, pattern!, by), text);
   const pattern = `if(${has(VERSION)}, '\\d+', ${literal(String.raw`(?:\B-)?${FIGURE}`)})`;
-  const power = placeAmong(MULTIPLES.map((letter) => String.raw`^\D*[\d.,]+ ?${letter}(?:i?b|i|n)?\b`));
+  const power = placeAmong(
+    MULTIPLES.map(
+      (letter) => String.raw`^\D*(?:[$€£] ?[\d.,]+ ?${letter}n?\b|[\d.,]+ ?${letter}(?:i?b\b|i\b|n? ?[-+–]))`,
+    ),
+  );
   const amounts = `list_transform(regexp_extract_all(${figures}, ${pattern}),
-    lambda figure: figure::DOUBLE * 1000 ** coalesce(${power}, 0))`;
+    lambda figure: figure::DOUBLE * coalesce(1000 ** ${power}, ${unitOf(text)}, 1))`;
   return `if(${isWordedSql(written)}, [${secondsOf(text)}],
     [${year}, ${month}, ${has(String.raw`^[\d:. ]+p\.?m`)}::DOUBLE] || if(${has(`^(?:${BELOW})`)}, [0], []) || ${amounts})`;
 }

@@ -41,7 +41,7 @@ export function figuresWith(separator: '.' | ','): string {
 }
 
 const OFFSET = String.raw`(?:UTC|GMT)?([-+]\d\d?(?::?[0-5]\d)?)(?: [A-Z]{3,5}| \([\w ]+\)|\[[\w/]+\])?`;
-const ZONE = String.raw`${OFFSET}|([A-Z][a-zA-Z]+/[\w/+-]+|[A-Z]{2,5}|[Zz])`;
+const ZONE = String.raw`${OFFSET}|\(?([A-Z][a-zA-Z]+/[\w/+-]+|[A-Z]{2,5}|[Zz]|Eastern|Central|Mountain|Pacific)(?: (?:Standard |Daylight )?Time)?\)?`;
 /** There is no such hour. */
 export const BAD_CLOCK = String.raw`[T ](?:00?|1[3-9]|2\d)[:.][\d:.,]+${GAP}[AaPp]\.?[Mm]\b`;
 const SECONDS = String.raw`[0-5]\d(?:[.,]\d{1,9})?`;

@@ -1,7 +1,7 @@
 // Text as dates, timestamps, times of day and durations.
 import { excerpt } from '../../formats/rows/notes.ts';
 import { list, literal } from '../../sql/sql.ts';
-import { countOf, customFormat, type Tally } from './classifier.ts';
+import { customFormat, type Tally } from './classifier.ts';
 import { type Conversion, type ConversionInput, chooseConventions, type FieldDoubt } from './conversion.ts';
 import { placeholderQuestion } from './placeholders.ts';
 import * as spelling from './spellings.ts';
@@ -36,10 +36,10 @@ const ABBREVIATIONS: Record<string, string> = {
   '-08:00': 'PST AKDT',
   '-09:00': 'AKST',
   '-10:00': 'HST',
-  'America/New_York': 'ET',
-  'America/Chicago': 'CT',
-  'America/Denver': 'MT',
-  'America/Los_Angeles': 'PT',
+  'America/New_York': 'ET Eastern',
+  'America/Chicago': 'CT Central',
+  'America/Denver': 'MT Mountain',
+  'America/Los_Angeles': 'PT Pacific',
 };
 /** Abbreviations that several zones use. */
 const SHARED_ABBREVIATIONS: Record<string, Record<string, string>> = {
@@ -82,10 +82,12 @@ function hasTwoSpellings(dates: Tally[]): boolean {
   return [0, 1].some((at) => [/^0\d$/, /^\d$/].every((shape) => parts.some((own) => shape.test(own[at] ?? ''))));
 }
 
-/** The order in which the dates are over a year of months, and not only the first days of some Januaries. */
+/** The order in which the dates are the firsts of over twelve months in turn, and not some days of each January. */
 function monthlyOrder(dates: Tally[]): DateOrder | undefined {
-  const isLong = countOf(dates, 'distinctCount') > 12;
-  return DATE_ORDERS.find((order) => isLong && dates.every(({ areFirsts }) => areFirsts[order]));
+  return DATE_ORDERS.find((order) => {
+    const months = [...new Set(dates.flatMap(({ firsts }) => firsts[order]))].map((month) => month ?? Number.NaN);
+    return months.length > 12 && Math.max(...months) - Math.min(...months) === months.length - 1;
+  });
 }
 
 function orderQuestion(tally: Tally, orders: DateOrder[]): FieldDoubt {

@@ -207,6 +207,8 @@ async function typeField(ctx: TableContext, profiles: Profiles, column: string, 
   const type = request ? await requestedType(ctx, field, request, decision) : conversion.type;
   const isCast = type !== TEXT.type && type !== EMPTY.type;
   const missing = isCast ? tallies.filter(({ kind }) => kind === 'missing') : [];
+  if (missing.some(({ example }) => /^nan$/i.test(example)) && uses.literals.some(({ text }) => text === 'NaN'))
+    throw new ToolError('QueryError', `NaN in ${quote(field.path)} is read as NULL.`, 'Test it with IS NULL.');
   const blanked = [...(request?.isLenient ? straysOf(tallies, conversion) : []), ...missing].find(
     ({ example }) => example,
   );
