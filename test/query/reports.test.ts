@@ -99,6 +99,31 @@ test.each([
   expect(await outcome(`k,n\n${rows}`, BOTH)).toContain(right);
 });
 
+test.each(Object.keys(LABELS).flatMap((label) => [true, false].map((isAbove) => [label, isAbove])))(
+  'a total with %s may be out of date, with totals above: %s',
+  async (label, isAbove) => {
+    const { rows, right } = report(8, { label, isAbove, grand: 'last' });
+    const isTotal = (row) => row[1] && !row[2]?.startsWith('I');
+    const step = isAbove ? 1 : -1;
+    const at = rows.findIndex(
+      (row, at) => at > 10 && isTotal(row) && [1, 2, 3].every((n) => rows[at + n * step][2]?.startsWith('I')),
+    );
+    const stale = rows.with(at, rows[at].with(3, Math.round(rows[at][3] * 1.07)));
+    expect(await outcomesOf('csv', stale)).toContain(right);
+  },
+);
+
+test('a grand total without a label is found above a labelled total that is out of date', async () => {
+  const text = 'k,n\n,9627\nN Total,9999\na,1671\nb,2935\nS Total,5021\nc,3311\nd,1710\n';
+  expect(await outcome(text, BOTH)).toContain('4|9627');
+});
+
+test('the largest of falling numbers is no total', async () => {
+  const amounts = [8843, 4990, 2268, 1589, 700, 642, 289, 193, 107, 65, 45, 22, 11, 5, 4, 3, 2, 1, 1];
+  const text = `k,n\n${amounts.map((amount, at) => `page${at},${amount}\n`).join('')}`;
+  expect(await outcome(text, BOTH)).toBe(`19|${sumOf(amounts)}`);
+});
+
 test('the first total may lack its amount', async () => {
   const { rows, right } = report(5, { label: 'no label', isAbove: true, grand: 'none' });
   expect(await outcomesOf('csv', rows.with(0, rows[0].with(3, null)))).toContain(right);

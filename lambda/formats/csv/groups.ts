@@ -5,14 +5,16 @@ import { Grouping, type GroupRow } from './grouping.ts';
 import type { Sum } from './sum.ts';
 import { isAmount, UNLIKELY } from './total-signs.ts';
 
-const BEAM_WIDTH = 6;
+const BEAM_WIDTH = 10;
 /** A group this many times as long as any before it shows that those were chance. */
 const MAX_GROWTH = 1000;
 /** So many totals that only repeat a row show a column of pairs. */
 const MAX_REPEATS = 50;
 
 function isAlive({ score, totalCount, openCount, longest }: Grouping<unknown>): boolean {
-  return openCount <= MAX_GROWTH * longest && Math.exp(score) >= (totalCount > MAX_REPEATS ? totalCount : 1 / UNLIKELY);
+  return (
+    openCount <= MAX_GROWTH * longest && Math.exp(score) >= (totalCount > MAX_REPEATS ? totalCount : 1 / UNLIKELY ** 2)
+  );
 }
 
 /** The groupings of one column. */
@@ -43,7 +45,7 @@ export class Groups<Item> {
       for (let row = 0; row < count; row++) {
         const amount = rows[row * width + this.column]!;
         if (!isAmount(amount)) continue;
-        if (ahead.groupOf(amount)) count = row;
+        if (ahead.mayClose(amount)) count = row;
         ahead.addData(amount);
       }
     }

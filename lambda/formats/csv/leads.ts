@@ -1,5 +1,5 @@
 // Totals above their rows are found by going back over the rows. This tells for how long those are worth keeping.
-import { addsUp, addTo, noRows, oddsOfSum, type Sum } from './sum.ts';
+import { addsUp, addTo, isNear, noRows, oddsOfSum, type Sum } from './sum.ts';
 import { isAmount, UNLIKELY } from './total-signs.ts';
 
 /** Amounts of both signs may cancel out, but hardly to this part of their sizes. */
@@ -37,10 +37,18 @@ export class Leads {
     for (const lead of this.open) addTo(lead, amount);
     const closed = this.open.find((lead) => addsUp(lead, lead.total, lead.isLabelled));
     if (closed) this.close(closed);
-    const most = this.hasNegative ? MAX_CANCELLED : 1;
-    this.open = this.open.filter(({ count, size, total }) => count < FEW || size < Math.abs(total) * most);
+    else if (this.open.some((lead) => lead.count > FEW / 2 && isNear(lead, lead.total))) this.sinceGroup = 0;
+    this.open = this.open.filter((lead) => this.mayClose(lead));
     if (this.sinceGroup++ < FEW) this.open.push({ ...noRows(), total: amount, isLabelled });
     return this.open.length > 0 && this.chances < FEW;
+  }
+
+  private mayClose({ count, sum, size, total }: Lead): boolean {
+    if (count < FEW) return true;
+    if (!this.hasNegative) return size < total;
+    // A sum that is mostly of one sign does not come back from far past its total.
+    const isPast = 2 * Math.abs(sum) > size && Math.abs(sum) > 2 * Math.abs(total);
+    return !isPast && size < Math.abs(total) * MAX_CANCELLED;
   }
 
   private close(lead: Lead): void {
@@ -51,6 +59,6 @@ export class Leads {
     this.totals = [total, ...this.totals.slice(0, 2)];
     this.sinceGroup = 0;
     // A sum that may be chance leaves the longer ones open.
-    this.open = this.open.filter((one) => one !== lead).slice(-2 * FEW);
+    this.open = this.open.filter((one) => one !== lead);
   }
 }

@@ -1,7 +1,7 @@
 // Totals of a table that may be spread over many files. SQL's ROLLUP leaves a key empty in each total, in any order, and
 // each of its levels adds up to all the data. A grand total alone is half of its column's sum.
 import { ToolError } from '../../core/errors.ts';
-import { isAmount, oddsOf, rarity, ROUNDING, UNLIKELY } from './total-signs.ts';
+import { isAmount, oddsOf, rarity, UNLIKELY } from './total-signs.ts';
 
 const LEVELS = [1, 2, 3, 4];
 
@@ -58,27 +58,6 @@ export function isRollup(files: RollupSums[], unlikely = UNLIKELY / 4): boolean 
     const data = sumOf(({ all }) => all[at]) - own;
     return LEVELS.some((levels) => Math.abs(own / data - levels) < 1e-9 && levels * rarity(data) > unlikely);
   });
-}
-
-/** A row without a key, with the sums and the count of the rows above it. */
-export interface KeylessRow {
-  amounts: Float64Array;
-  above: Float64Array;
-  position: number;
-}
-
-/** Whether many such rows add up those since the one before, or up to the next. A report may omit the total of one row. */
-export function addUpRuns(rows: KeylessRow[], unlikely: number): boolean {
-  const matchesIn = (column: number): number =>
-    rows.slice(1).filter((next, at) => {
-      const { amounts, above, position } = rows[at]!;
-      const own = isAmount(amounts[column]) ? amounts[column]! : 0;
-      const [sum, count] = [next.above[column]! - above[column]! - own, next.position - position - 1];
-      const isTotal = (amount = 0): boolean =>
-        Math.abs(sum / amount - 1) < ROUNDING && oddsOf(amount, count) > unlikely;
-      return isTotal(own) || isTotal(next.amounts[column]);
-    }).length;
-  return [...(rows[0]?.amounts.keys() ?? [])].some((column) => matchesIn(column) >= Math.max(2, rows.length / 5));
 }
 
 export function tooManyTotals(limit: number): ToolError {

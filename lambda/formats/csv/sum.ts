@@ -1,6 +1,11 @@
 // The sum of some rows of a column, and whether an amount is that sum.
 import { oddsOf, rarity, ROUNDING } from './total-signs.ts';
 
+/** The share by which a total that is out of date may be off. */
+const STALE = 0.25;
+/** Of a group, in rows. */
+const LONG = 8;
+
 export interface Sum {
   sum: number;
   /** The sum without signs. */
@@ -24,8 +29,15 @@ export function addsUp({ sum, size, count }: Sum, amount: number, isLabelled = f
   return isLabelled || error <= (Number.isInteger(amount) ? (count > 1 ? (count + 1) / 2 : 0) : (size * ROUNDING) / 10);
 }
 
-/** Against an amount's adding up by chance. A sum of both signs stays small, so that each row has its chance to equal it. */
+/** Against an amount's adding up by chance. */
 export function oddsOfSum({ sum, size, count }: Sum, amount: number): number {
-  if (Math.abs(sum) > size * (1 - 1e-9)) return oddsOf(amount, count);
-  return Math.min(rarity(amount), Math.abs(amount / (sum - amount))) / count;
+  const net = Math.abs(sum) / size;
+  if (net > 1 - 1e-9 || count * net > LONG) return oddsOf(amount, Math.round(count * net));
+  // A sum of both signs stays small, so that each row has its chance to equal it.
+  return (Math.min(rarity(amount), Math.abs(amount / (sum - amount))) / count) * (count > LONG ? net : 1);
+}
+
+/** Whether an amount may be a total that is out of date. Any amount is near some sum that has mostly cancelled out. */
+export function isNear({ sum, size }: Sum, amount: number): boolean {
+  return Math.abs(amount / sum - 1) < STALE && Math.abs(sum) > size * STALE;
 }

@@ -174,10 +174,8 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
     }
     closing.add(row, suspect, isSetOff, columns.rowCount);
     latest = { row, suspect };
-    if (amounts[keyAt] === EMPTY && keyless.length < maxKeyless) {
-      suspect.place = { amounts, above: columns.allSums(), position: columns.rowCount + columns.heldCount };
-      keyless.push(suspect);
-    } else if (amounts[keyAt] === EMPTY) addKeyless(rollupSums, amounts);
+    if (amounts[keyAt] === EMPTY && keyless.length < maxKeyless) keyless.push(suspect);
+    else if (amounts[keyAt] === EMPTY) addKeyless(rollupSums, amounts);
     for (const [column, amount] of amounts.entries()) if (columns.isPeak(amount, column)) peaks.set(column, suspect);
     if (state && (state !== 'labelled' || suspects.length < MAX_SUSPECTS)) {
       suspects.push(suspect);

@@ -5,16 +5,8 @@ import type { ColumnSums } from './column-sums.ts';
 import { isTrailer, mayBeStaleTotal, standsOut } from './last-row.ts';
 import type { GroupFinder } from './group-finder.ts';
 import { type LabelUse, type LabelUses, mostlyMisses } from './label-uses.ts';
-import {
-  addKeyless,
-  addUpRuns,
-  type KeylessRow,
-  grandTotalsOf,
-  isRollup,
-  type RollupSums,
-  tooManyTotals,
-} from './rollup.ts';
-import type { Row } from './row.ts';
+import { addKeyless, grandTotalsOf, isRollup, type RollupSums, tooManyTotals } from './rollup.ts';
+import { EMPTY, type Row } from './row.ts';
 import { isAmount, isPlainTotal, MEAN_LABEL, rarity, ROUNDING, STATISTIC, UNLIKELY } from './total-signs.ts';
 
 const FEW_FILES = 20;
@@ -44,8 +36,6 @@ export interface Suspect<Handle> {
   shownBy?: Suspect<Handle>;
   /** It adds up the rows since another suspect. */
   isPartial?: boolean;
-  /** Set for a row without a key. */
-  place?: KeylessRow;
 }
 
 export interface Evidence<Handle> {
@@ -125,7 +115,7 @@ function judgeLabelled<Handle>(evidence: Evidence<Handle>): FoundTotals<Suspect<
 }
 
 function doubtUnlabelled<Handle>(evidence: Evidence<Handle>, unlikely: number): Suspect<Handle>[] {
-  const { columns, suspects, totals, latest, sample, keyless } = evidence;
+  const { columns, suspects, totals, latest, sample } = evidence;
   const others = sample.filter((row) => row !== latest?.row);
   const isMarked = (one: Suspect<Handle>): boolean =>
     one.isSetOff || columns.hasLoneGap(one.amounts) || (one === latest?.suspect && standsOut(latest.row, others));
@@ -135,11 +125,7 @@ function doubtUnlabelled<Handle>(evidence: Evidence<Handle>, unlikely: number): 
   const odds = unlabelled.reduce((all, one) => all * one.odds * (isMarked(one) ? UNLIKELY + 1 : 1), 1);
   // Totals reach to the end of their table, so each row after the last makes chance the likelier cause.
   const rowsAfter = Math.min(columns.rowCount - (unlabelled.at(-1)?.position ?? 0), SUMMARY_ROWS);
-  const areKeyless = addUpRuns(
-    keyless.map(({ place }) => place!),
-    unlikely,
-  );
-  return [...(odds > unlikely * 10 ** rowsAfter ? unlabelled : []), ...(areKeyless ? keyless : [])];
+  return odds > unlikely * 10 ** rowsAfter ? unlabelled : [];
 }
 
 /** Rollups, and totals that sorting has put anywhere. The table's other files may show more of them. */
@@ -210,9 +196,10 @@ export function verdictOn<Handle>(ctx: TableContext, key: string, evidence: Evid
   const labelled = judgeLabelled(evidence);
   const certain = new Set(labelled.totals);
   const grouped = evidence.groups.finish(unlikely);
-  const suggested = doubtUnlabelled(evidence, unlikely);
-  const isBlank = ({ amounts }: Suspect<Handle>): boolean => !amounts.some(isAmount);
-  const unlabelled = grouped.totals.length > 0 ? [...grouped.totals, ...suggested.filter(isBlank)] : suggested;
+  // Where totals lack a key, so does one that has no amount.
+  const areKeyless = grouped.totals.some((one) => one.amounts.includes(EMPTY));
+  const blank = evidence.keyless.filter(({ amounts }) => areKeyless && !amounts.some(Number.isFinite));
+  const unlabelled = grouped.totals.length > 0 ? [...grouped.totals, ...blank] : doubtUnlabelled(evidence, unlikely);
   const scattered = doubtScattered(ctx, key, evidence, certain, unlikely, unlabelled);
   const closing = judgeClosing(evidence, certain);
   for (const one of [...closing.totals, ...grouped.totals.filter(({ isBare }) => isBare && grouped.isFirstOnly)])
