@@ -38,6 +38,12 @@ export class RecordTotals {
   /** Of the records that are held: where each one's row starts and ends, and the cells of the first and the labelled. */
   private readonly spans = new Float64Array(2 * BATCH_ROWS);
   private readonly cells = new Map<number, string[]>();
+  /** The last of those, which the survey has yet to see. They are all in one piece of the file. */
+  private readonly unseen = {
+    bytes: Buffer.alloc(0) as Buffer,
+    from: 0,
+    bounds: new Int32Array(2 * MAX_WIDTH * BATCH_ROWS),
+  };
   private count = 0;
   private line = 1;
   private totals: Totals<WrittenRecord> | undefined;
@@ -60,6 +66,7 @@ export class RecordTotals {
       this.row = new Float64Array(this.width);
       this.survey = new Survey(this.ctx, this.width, this.placeOf);
     }
+    this.showUnseen();
     const { width, amounts, count: row } = this;
     const first = row * width;
     let isLabelled = false;
@@ -76,15 +83,28 @@ export class RecordTotals {
     }
     if (isLabelled || (row === 0 && !this.totals)) this.cells.set(row, cellsOf(bytes, members, width));
     this.survey!.add({ bytes, amounts: amounts.subarray(first), bounds: this.bounds, textOf }, 1, isLabelled);
+    this.unseen.from++;
     this.endRow(start, end);
   }
 
   /** Adds a record that has no label. */
   addPlain(bytes: Buffer, start: number, end: number): void {
-    const { amounts, row, width } = this;
-    for (let at = 0; at < width; at++) amounts[this.count * width + at] = row[at]!;
-    this.survey!.add({ bytes, amounts: row, bounds: this.bounds, textOf });
+    const { amounts, bounds, row, width, unseen } = this;
+    if (bytes !== unseen.bytes) this.showUnseen();
+    unseen.bytes = bytes;
+    const first = this.count * width;
+    for (let at = 0; at < width; at++) amounts[first + at] = row[at]!;
+    for (let at = 0; at < 2 * width; at++) unseen.bounds[2 * first + at] = bounds[at]!;
     this.endRow(start, end);
+  }
+
+  private showUnseen(): void {
+    const { bytes, from, bounds } = this.unseen;
+    if (from === this.count) return;
+    const first = from * this.width;
+    const cells = { bytes, amounts: this.amounts.subarray(first), bounds: bounds.subarray(2 * first), textOf };
+    this.survey!.add(cells, this.count - from);
+    this.unseen.from = this.count;
   }
 
   private endRow(start: number, end: number): void {
@@ -102,6 +122,7 @@ export class RecordTotals {
   private judge(): void {
     const { width, amounts, spans, cells, count } = this;
     if (count === 0) return;
+    this.showUnseen();
     const rowAt = (at: number): Row => ({ line: this.line + at, gap: 0, cells: cells.get(at) ?? [] });
     const totals = (this.totals ??= createTotals(this.ctx, width, [rowAt(0)]));
     for (let at = 0; at < count; at++) {
@@ -112,7 +133,7 @@ export class RecordTotals {
       totals.add(rowAt(at), amounts.slice(at * width, (at + 1) * width), false, record);
     }
     this.line += count;
-    this.count = 0;
+    this.count = this.unseen.from = 0;
     cells.clear();
   }
 
