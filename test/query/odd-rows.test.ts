@@ -12,6 +12,9 @@ test.each([
   ['formulas that were filled down', `${ITEMS},,0\n,,$0.00\n`, 2],
   ['those far down', `${ITEMS}${MANY},,0\n,#N/A,0\n`, 2, 303],
   ['those above the total', `${ITEMS},,0\n,,0\nTotal,,50\n`, 2],
+  ['lines that repeat a running balance', `${ITEMS},,7\n,,7\n,,7\n`, 3],
+  ['lines with ids ready', 'id,name,n\n1,a,10\n2,b,25\n3,c,7\n4,,0\n5,,0\n6,,0\n', 3],
+  ['formulas in the first column', 'n,item,size\n12,tea,S\n31,cup,M\n7,pot,L\n0,,\n', 1],
   ['checkboxes', 'task,owner,done\nA,Ann,TRUE\nB,Bob,FALSE\nC,Cy,TRUE\n,,FALSE\n', 1],
   ['lines that are only numbered', 'No,name,n\n1,a,10\n2,b,25\n3,c,7\n4,,\n5,,\n', 2],
   ['headings beside indented rows', ',day,n\nAmy,,\n,2026-01-15,100\n,2026-01-17,45\nBob,,\n,2026-01-20,70\n', 2],
@@ -105,4 +108,11 @@ test('a folder of rejected records is a question', async () => {
   await data.put('loads/errors/part.csv', 'item,size,n\njar,?,99\n');
   expect(await outcomeOf({ prefix: 'loads/', ...SUM })).toEqual(['50', '149']);
   expect(await outcomeOf({ prefix: 'loads/errors/', ...SUM })).toBe('99');
+});
+
+test('a file that is called combined is a question, however few its rows', async () => {
+  await data.put('months/jan.csv', 'item,n\ntea,3\n');
+  await data.put('months/feb.csv', 'item,n\ncup,4\n');
+  await data.put('months/combined.csv', 'item,n\ntea,3\ncup,4\n');
+  expect(await outcomeOf({ prefix: 'months/', ...SUM })).toEqual(['7', '14']);
 });

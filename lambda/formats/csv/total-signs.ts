@@ -21,7 +21,7 @@ const BALANCES = 'opening|closing|beginning|ending|starting|start|end|previous|a
 const PARTS = 'of which|thereof';
 /** The label of a row whose amount is in other rows too: a balance, or a part of the row above. */
 export const ASIDE_LABEL = new RegExp(
-  String.raw`^\W*(${PARTS})\b|^((${BALANCES})( balance|saldo)|balance( brought| carried)? forward|balance [bc]/[fd])( (on|at|as of) .*|\P{L}*)$`,
+  String.raw`^\W*(${PARTS})\b|^((${BALANCES})(\sbalance|saldo)|balance(\sbrought|\scarried)?\sforward|balance\s[bc]/[fd])( (on|at|as of) .*|\P{L}*)$`,
   'iu',
 );
 /** A label with no other words. */

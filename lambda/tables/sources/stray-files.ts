@@ -24,6 +24,7 @@ const LEFTOVER_ENDING =
   /(\.(bak|backup|old|orig)[\d._-]*|\.(save|swp|te?mp|part|partial|filepart|crdownload|download|inprogress|incomplete|_COPYING_)|~)$/i;
 /** Where pipelines put the records that they could not use. */
 const REJECTS = /(^|\/)(errors?|rejects|rejected|quarantine|bad_?records|(\w+-)*failed)\//i;
+const COMBINED = /(^|\/)(combined|merged|consolidated)\.[^/]*$/i;
 
 const EXTENSIONS = /(\.(csv|tsv|txt|json|jsonl|ndjson|parquet|avro|xlsx?))?(\.(gz|zst|br|bz2|xz|zip))?$/i;
 /** How browsers, file managers and people name a second file of the same data. */
@@ -94,6 +95,13 @@ function withoutLeftovers(ctx: StrayContext, files: TableFile[]): TableFile[] {
   return rest;
 }
 
+function withoutCombined(ctx: StrayContext, files: TableFile[]): TableFile[] {
+  const { strays, rest } = split(ctx, files, COMBINED);
+  if (strays.length !== 1 || rest.length < 2) return files;
+  askAbout(ctx, 'the other files put together', strays, keysOf(strays));
+  return rest;
+}
+
 function withoutRejects(ctx: StrayContext, files: TableFile[]): TableFile[] {
   const { strays, rest } = split(ctx, files, REJECTS);
   const folders = strays.map(({ key }) => key.slice(0, REJECTS.exec(key)!.index) + REJECTS.exec(key)![0]);
@@ -146,5 +154,6 @@ function withoutCopies(ctx: StrayContext, files: TableFile[]): TableFile[] {
 
 /** The files of the likeliest reading. Any other reading is added to the doubts. */
 export function withoutStrays(ctx: StrayContext, files: TableFile[]): TableFile[] {
-  return withoutCopies(ctx, withoutRejects(ctx, withoutLeftovers(ctx, withoutSideFiles(ctx, files))));
+  const steps = [withoutSideFiles, withoutLeftovers, withoutRejects, withoutCombined, withoutCopies];
+  return steps.reduce((kept, step) => step(ctx, kept), files);
 }
