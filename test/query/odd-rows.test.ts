@@ -116,3 +116,9 @@ test('a file that is called combined is a question, however few its rows', async
   await data.put('months/combined.csv', 'item,n\ntea,3\ncup,4\n');
   expect(await outcomeOf({ prefix: 'months/', ...SUM })).toEqual(['7', '14']);
 });
+
+test('JSON by columns has a limit', async () => {
+  const column = `[${Array(1_000_001).fill(1).join()}]`;
+  const args = { ...COUNT, member: '[columns]' };
+  expect(await outcome(`{"a":${column},"b":${column}}`, args, 'a.json')).toMatch(/^EntityTooLarge: .* by columns/);
+});

@@ -6,13 +6,12 @@ import type { RowFinding } from './findings.ts';
 import { createGridFile, type GridSource, type StoredRow } from './grid-file.ts';
 import { groupLabelDoubts, labelFiller } from './group-labels.ts';
 import { isSpeltAsHeader, MAX_TITLE_ROWS } from './header.ts';
-import { oddityFinder, PAGE } from './odd-rows.ts';
+import { mayBeUnused, oddityFinder, PAGE } from './odd-rows.ts';
 import { isAnotherHeader, misfitOf, type Outline, outlineOf, placesOfNames } from './outline.ts';
 import { amountsOf, EMPTY, extentOf, filled, isLabel, isRule, reorder, type Row } from './row.ts';
 import type { GridCopy } from './siblings.ts';
 import type { Spool } from './spool.ts';
 import type { Survey } from './survey.ts';
-import { isAmount } from './total-signs.ts';
 import { createTotals } from './totals.ts';
 
 /** Words that are more than one value: a sentence, a detail such as `Source: …`, or a count such as `(3 rows)`. */
@@ -42,7 +41,7 @@ export interface Grid extends Pick<Outline, 'width' | 'names' | 'groupMark'> {
   finish(isWhole: boolean, end?: Pick<Row, 'line' | 'emptyRows'>): Promise<GridCopy>;
 }
 
-/** How many of the first rows have two values or more, none in an unused column, a key or an amount, and no text in place of all numbers. */
+/** How many of the first rows are in use, with two values or more, none in an unused column, and no text in place of all numbers. */
 function countUsual(rows: Float64Array, count: number, width: number, isUsed: boolean[], numbers: number[]): number {
   const hasUnused = isUsed.includes(false);
   for (let row = 0; row < count; row++) {
@@ -53,8 +52,7 @@ function countUsual(rows: Float64Array, count: number, width: number, isUsed: bo
       if (!isUsed[column]) return row;
       filledCount++;
     }
-    const lacksKey = rows[start] === EMPTY || rows[start + 1] === EMPTY;
-    if (lacksKey && numbers.length > 0 && !rows.subarray(start + 1, start + width).some(isAmount)) return row;
+    if ((rows[start] === EMPTY || rows[start + 1] === EMPTY) && mayBeUnused(rows, start, width)) return row;
     let textCount = 0;
     while (textCount < numbers.length && Number.isNaN(rows[start + numbers[textCount]!])) textCount++;
     if (filledCount < Math.min(width, 2) || (textCount > 0 && textCount === numbers.length)) return row;

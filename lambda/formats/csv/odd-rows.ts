@@ -1,6 +1,6 @@
 // Rows that have the table's columns and may yet be no data: more of its header, a heading, or a form's unused lines.
 import type { Outline } from './outline.ts';
-import { filled, isFigure, isLabel, type Row, shapeOf } from './row.ts';
+import { EMPTY, filled, isFigure, isLabel, type Row, shapeOf } from './row.ts';
 import { isTotalLabel } from './total-signs.ts';
 
 const MAX_SUBHEADERS = 2;
@@ -8,7 +8,7 @@ const LEAST_RUN = 3;
 const MOSTLY = 0.75;
 export const PAGE = /\b(page|seite|p[aá]gina|side|sida)\W*\d/i;
 /** What a formula or a checkbox shows in a row that nobody has filled in. */
-const UNUSED_CELL = /^(\W*0([.,:]0+)*(e\+0+)?\W*|false|#[\w/]+[!?]?|\s*\p{Sc}? *-\s*|(0?1\W0?0|00\W01)\W1900|)$/iu;
+const UNUSED_CELL = /^(\W*0([.,:]0+)*(e[-+]?\d+)?\W*|false|#[\w/]+[!?]?|\s*\p{Sc}? *-\s*|(0?1\W0?0|00\W01)\W1900|)$/iu;
 const ROW_NUMBER = /^(#|№|((s|sl|sr|lfd)\.? ?)?n[or]\.?)$/i;
 
 const restOf = ({ cells }: Row): string => cells.slice(1).join('\0');
@@ -44,6 +44,16 @@ function closingRunOf({ block, width }: Outline): string | undefined {
   const others = block.filter((row) => restOf(row) !== restOf(last));
   const isRun = block.length - others.length >= LEAST_RUN && others.at(-1) === block[others.length - 1];
   return isRun && others.length > 1 && others.every(({ cells }) => cells[1]) ? restOf(last) : undefined;
+}
+
+/** Whether a row's amounts, which start at an index, leave it possible that nobody has filled it in. */
+export function mayBeUnused(rows: Float64Array, start: number, width: number): boolean {
+  let texts = 0;
+  for (let at = start + 1; at < start + width; at++) {
+    if (Number.isNaN(rows[at])) texts++;
+    else if (rows[at] !== EMPTY && rows[at] !== 0) return false;
+  }
+  return texts === 0 || (rows[start] === EMPTY && 2 * texts < width);
 }
 
 /** Gives a function that tells why a row may be no data. */

@@ -18,15 +18,15 @@ export function* membersOf(bytes: Buffer, start: number): Generator<[key: string
   }
 }
 
-export function itemsOf(bytes: Buffer, list: number): RecordMember[] {
-  const items: RecordMember[] = [];
-  for (let start = skipSpace(bytes, list + 1); bytes[start] !== CLOSE_BRACKET; ) {
+export function* eachItem(bytes: Buffer, list: number): Generator<RecordMember> {
+  for (let column = 0, start = skipSpace(bytes, list + 1); bytes[start] !== CLOSE_BRACKET; column++) {
     const end = skipValue(bytes, start);
-    items.push({ column: items.length, start, end });
+    yield { column, start, end };
     start = skipComma(bytes, end, CLOSE_BRACKET);
   }
-  return items;
 }
+
+export const itemsOf = (bytes: Buffer, list: number): RecordMember[] => [...eachItem(bytes, list)];
 
 export function cellsOf(bytes: Buffer, members: RecordMember[], width: number): string[] {
   const cells = Array<string>(width).fill('');

@@ -145,7 +145,7 @@ const TEXT = Symbol('as written');
 
 test.each([
   [['9', '100', 'pending'], 'null_words', [TEXT, [9, 100, null]]],
-  [['1.5', '3.5', '2,5'], 'null_words', [TEXT, [1.5, 3.5, null]]],
+  [['1.5', '3.5', '2,5'], 'null_words', [TEXT, [1.5, 3.5, null], [1.5, 3.5, 2.5]]],
   [['2026-02-30', '2026-01-01'], 'null_words', [TEXT, [null, '2026-01-01']]],
   [['2026-01-01 13:00 PM', '2026-01-01'], 'null_words', [TEXT, [null, '2026-01-01']]],
   [['9:30', '10:15', 'closed'], 'null_words', [TEXT, ['09:30:00', '10:15:00', null]]],
@@ -237,7 +237,7 @@ test.each([
   ],
   [
     ['1', '2', 'about 3'],
-    [false, true],
+    [false, true, true],
   ],
   [
     ['$5', '¥500'],

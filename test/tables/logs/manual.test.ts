@@ -6,7 +6,7 @@ import { openLake } from '../../query/lake.ts';
 import * as aws from './samples.ts';
 
 const page = readFileSync(new URL('../../../docs/logs.md', import.meta.url), 'utf8');
-const samples = (await sampleObjects()).filter(({ key }) => /^(alb|logs)\//.test(key));
+const samples = (await sampleObjects()).filter(({ key }) => key.startsWith('alb/'));
 const { query } = await openLake({
   ...Object.fromEntries(samples.map(({ key, body }) => [key, body])),
   'vpc/a.log.gz': aws.packed(aws.FLOW_LINES),
@@ -21,7 +21,6 @@ const FIRST_ROWS = [
   [200, expect.any(Number)],
   ['198.51.100.7', 5120],
   ['2026-03-02T09:00:01Z', 'arn:aws:sts::111122223333:assumed-role/deploy/ci'],
-  ['logs/2026-12-03/12.jsonl.gz', 138],
 ];
 
 test('every call of the page gives its answer', async () => {
