@@ -124,6 +124,19 @@ test('text that a spreadsheet would run gets a quote, and a note says so', async
   expect((await save('out/plain.csv')).notes.join()).not.toMatch(/formula/);
 });
 
+test.each(['csv', 'tsv'])('spaces around a value are read back from %s', async (ending) => {
+  const rows = [
+    [1, ' a'],
+    [2, 'a'],
+    [3, 'a\u00a0'],
+    [4, null],
+    [5, ''],
+  ];
+  const sql = "FROM (VALUES (1, ' a'), (2, 'a'), (3, 'a' || chr(160)), (4, NULL), (5, '')) t(id, v)";
+  const { key } = await save(`out/padded.${ending}`, sql);
+  expect((await query({ key, sql: 'FROM data ORDER BY id' })).rows).toEqual(rows);
+});
+
 test('a struct or list is saved in CSV as JSON', async () => {
   const { key } = await save('out/nested.csv', "SELECT {a: 'x, y'} AS s, ['1', NULL] AS l, NULL::INT[] AS none");
   expect(await data.text(key)).toBe('s,l,none\n"{""a"":""x, y""}","[""1"",null]",\n');

@@ -37,6 +37,7 @@ const COMPRESSION = { gz: 'gzip', zst: 'zstd' };
 
 /** Amounts start as formulas do, and hold nothing to run. */
 const NUMBER = String.raw`^\s*[-+][\d\s.,'%$€£¥]*([eE][-+]?\d+)?$`;
+const PADDED = String.raw`^[\s\pZ]|[\s\pZ]$`;
 const NEVER_A_FORMULA = /^(U?\w*INT|U?INTEGER|DECIMAL.*\)|FLOAT|DOUBLE|BOOLEAN|DATE|TIME[\w ]*|UUID)$/;
 
 interface SaveFormat {
@@ -75,7 +76,7 @@ function jsonSql({ name, type }: ResultColumn): string {
   return `replace(replace(${marked}, chr(1) || chr(1), ''), chr(1), '"')`;
 }
 
-/** The sequence `escaped` counts the cells that get a quote. */
+/** The sequence `escaped` counts the cells that get a quote, and `padded` those with a space at an end. */
 function cellSql(column: ResultColumn): string {
   const { name, type } = column;
   // DuckDB's own text for a struct or list is no format that another program reads.
@@ -83,7 +84,8 @@ function cellSql(column: ResultColumn): string {
   if (NEVER_A_FORMULA.test(type)) return identifier(name);
   const text = `${identifier(name)}::VARCHAR`;
   return `CASE WHEN regexp_matches(${text}, ${literal(`^${FORMULA}`)}) AND NOT regexp_matches(${text}, ${literal(NUMBER)})
-    THEN repeat(${literal("'")}, sign(nextval('escaped'))) || ${text} ELSE ${text} END`;
+    THEN repeat(${literal("'")}, sign(nextval('escaped'))) || ${text}
+    WHEN regexp_matches(${text}, ${literal(PADDED)}) THEN repeat(${text}, sign(nextval('padded'))) ELSE ${text} END`;
 }
 
 /** Parquet has no 128-bit integer, and DuckDB would write a sum of integers as a double. */
@@ -138,8 +140,15 @@ async function write(
       ? named(parquetSql)
       : `SELECT ${recordSql(columns, written)} FROM ${source}`;
   const packing = kind === 'parquet' ? '' : `, COMPRESSION ${compression ?? 'none'}`;
-  await session.query('CREATE OR REPLACE SEQUENCE escaped');
-  const saved = await session.copyTo(select, OPTIONS[kind as keyof typeof OPTIONS] + packing, limit);
+  async function copy(quoting = ''): ReturnType<typeof session.copyTo> {
+    await session.query('CREATE OR REPLACE SEQUENCE escaped; CREATE OR REPLACE SEQUENCE padded');
+    return session.copyTo(select, OPTIONS[kind as keyof typeof OPTIONS] + packing + quoting, limit);
+  }
+  let saved = await copy();
+  // Readers trim a value that is not in quotes, and DuckDB puts only whole columns in them.
+  const texts = headers.filter((_, index) => !NEVER_A_FORMULA.test(columns[index]!.type));
+  if (await session.value<boolean>("SELECT nextval('padded') > 1"))
+    saved = await copy(`, FORCE_QUOTE (${texts.map(identifier).join()})`);
   const cells = await session.value<number>("SELECT nextval('escaped') - 1");
   const escaped = cells + headers.filter((header, index) => header !== names[index]).length;
   const note = `${counted(escaped, 'cell')} that a spreadsheet would run as a formula got a leading '. Other formats keep text as it is.`;
