@@ -3,6 +3,9 @@ import { EMPTY } from './row.ts';
 import { isAmount, oddsOf, ROUNDING, rarity, UNLIKELY } from './total-signs.ts';
 
 const MAX_BOUNDARIES = 64;
+/** The shares by which a mean may be off if its figures are rounded, and if it has few digits itself. */
+export const CLOSE_MEAN = 5 * ROUNDING;
+const ROUGH_MEAN = 0.1;
 
 /** The running sums at a place where a group of rows may start. */
 interface GroupStart {
@@ -43,6 +46,12 @@ function slackOf(amount: number, count: number): number {
   if (!Number.isInteger(amount)) return ROUNDING / 10;
   // Each power of two is one more than those before it.
   return amount % 1024 === 0 ? 1e-12 : Math.min(ROUNDING / 100, count / 2 / Math.abs(amount));
+}
+
+/** The same for a mean. Whole numbers, such as years and times, may all be within a small share of theirs. */
+function meanSlackOf(amount: number): number {
+  const rounded = Math.min(ROUGH_MEAN, 0.6 / rarity(amount));
+  return Number.isInteger(amount) ? rounded : Math.max(rounded, CLOSE_MEAN);
 }
 
 export class ColumnSums {
@@ -136,7 +145,7 @@ export class ColumnSums {
       const error = isMean
         ? Math.min(Math.abs(ratio / count - 1), Math.abs(ratio / rowCount - 1))
         : Math.abs(ratio - 1);
-      if (!(error <= (tolerance || slackOf(amount, count)))) {
+      if (!(error <= (isMean ? meanSlackOf(amount) : tolerance || slackOf(amount, count)))) {
         match.misses++;
         continue;
       }

@@ -49,14 +49,14 @@ export class GroupFinder<Item> {
       // Of signs it is only known whether there were any.
       const size = Math.abs(sum) + this.columns.isSigned[column]!;
       const above = { sum, size, count: counts[column]! + heldCount };
-      if (!this.below.get(column)?.groupings.length && addsUp(above, row.amounts[column]!, row.isLabelled))
+      if (!this.below.get(column)?.groupings.length && addsUp(above, row.amounts[column]!, row.mark))
         this.below.set(column, new Groups(column, above));
     }
     for (const groups of this.below.values()) groups.add(row);
     if (!this.leads) return;
     const isFull = this.kept.length === MAX_KEPT_ROWS;
     if (isFull && !this.keepsTotals && this.leads.some(({ sureCount }) => sureCount > 1)) throw tooManyRows();
-    this.leads = isFull ? [] : this.leads.filter((leads) => leads.follows(row.amounts, row.isLabelled));
+    this.leads = isFull ? [] : this.leads.filter((leads) => leads.follows(row.amounts, row.mark));
     if (this.leads.length === 0) this.kept = [];
     else if (filled.length > 0) this.kept.push(row);
   }

@@ -1,7 +1,7 @@
 // One way to take a column's rows so far for data and totals, where each total comes after the rows that it adds up.
 import { closed, type Group, groupOf, type Level, levelLike, MAX_LONE, staleGroupOf } from './levels.ts';
 import { EMPTY } from './row.ts';
-import { oddsOfSum, type Sum } from './sum.ts';
+import { type Mark, oddsOfSum, type Sum } from './sum.ts';
 import { isAmount, oddsOf, UNLIKELY } from './total-signs.ts';
 
 /** A column with a pattern repeats one of so many last totals. */
@@ -10,11 +10,8 @@ const RECENT = 4;
 export interface GroupRow<Item> {
   amounts: Float64Array;
   item: Item;
-  isLabelled: boolean;
+  mark: Mark;
 }
-
-const markOf = ({ isLabelled, amounts }: GroupRow<unknown>): 'label' | 'gap' | undefined =>
-  isLabelled ? 'label' : amounts.includes(EMPTY) ? 'gap' : undefined;
 
 export class Grouping<Item> {
   /** The logarithm of the odds against its being chance. */
@@ -70,23 +67,32 @@ export class Grouping<Item> {
   /** What a total does to the odds. */
   private weigh(group: Group, row: GroupRow<Item>, amount: number): number {
     const { count, fit } = group;
-    const isMarked = markOf(row) !== undefined;
+    const isMarked = row.mark !== undefined;
+    const isLabelled = row.mark === 'label';
     // A total that is off counts against a grouping, and less so the more it looks like one.
     if (fit === 'stale') return Math.min(oddsOf(1, count) / UNLIKELY ** (isMarked && this.areMarked ? 1 : 2), 0.5);
-    const isKnown = !row.isLabelled && this.recent.includes(amount);
+    const isKnown = !isLabelled && this.recent.includes(amount);
     // A year repeats the one above, so only a mark that the other totals have too tells anything.
     if (count === 1 && !isMarked && this.areMarked) return 0;
     if (count === 1) return isKnown && !isMarked ? 0.5 : 1;
     // 1 and 2 are followed by 3, and each power of two is one more than those before it.
-    const isAlone = row.isLabelled && row.amounts.filter(isAmount).length === 1;
-    const isPattern = isKnown || (amount === count + 1 && !isAlone) || (amount % 1024 === 0 && !row.isLabelled);
-    const odds = Math.min(oddsOfSum(group, amount) * (row.isLabelled ? UNLIKELY : 1), isPattern ? 1 : Infinity);
-    return fit === 'lone' ? odds / UNLIKELY : odds;
+    const isAlone = isLabelled && row.amounts.filter(isAmount).length === 1;
+    // A dose that is given twice is followed by its double.
+    const isMultiple = !isMarked && this.last && amount / count === this.levels[group.level]!.firsts[group.skipped];
+    const isPattern =
+      isKnown || isMultiple || (amount === count + 1 && !isAlone) || (amount % 1024 === 0 && !isLabelled);
+    const odds = Math.min(
+      oddsOfSum(group, amount) * (isLabelled ? UNLIKELY : row.amounts[0] === EMPTY ? 10 : 1),
+      isPattern ? 1 : Infinity,
+    );
+    // A report marks its totals alike.
+    const isUnlike = this.last !== undefined && isMarked !== (this.last.row.mark !== undefined);
+    return odds / (fit === 'lone' ? UNLIKELY : 1) / (isUnlike ? UNLIKELY : 1);
   }
 
   /** How things stand if a row is a total. Nothing if it cannot be one. */
   withTotal(row: GroupRow<Item>, amount: number): Grouping<Item> | undefined {
-    const group = groupOf(this.levels, amount, row.isLabelled) ?? staleGroupOf(this.levels, amount, markOf(row));
+    const group = groupOf(this.levels, amount, row.mark) ?? staleGroupOf(this.levels, amount, row.mark);
     if (!group) return undefined;
     const { level, count, fit } = group;
     const odds = this.weigh(group, row, amount);
@@ -97,7 +103,7 @@ export class Grouping<Item> {
     if (fit === 'stale') next.staleCount++;
     if (count > 1 && odds > (fit === 'lone' ? 1 : UNLIKELY)) next.sureCount++;
     if (odds > UNLIKELY) next.longest = Math.max(this.longest, count);
-    if (level === 0 && count > 1) next.areMarked = markOf(row) !== undefined;
+    if (level === 0 && count > 1) next.areMarked = row.mark !== undefined;
     next.last = { row, before: this.last };
     next.recent = [amount, ...this.recent].slice(0, RECENT);
     return next;

@@ -1,5 +1,5 @@
 // Totals above their rows are found by going back over the rows. This tells for how long those are worth keeping.
-import { addsUp, addTo, isNear, noRows, oddsOfSum, type Sum } from './sum.ts';
+import { addsUp, addTo, isNear, type Mark, noRows, oddsOfSum, type Sum } from './sum.ts';
 import { isAmount, UNLIKELY } from './total-signs.ts';
 
 /** Amounts of both signs may cancel out, but hardly to this part of their sizes. */
@@ -10,7 +10,7 @@ export const FEW = 10;
 const MAX_GAP = 1000;
 
 /** A row that may be a total, with the sum of those below it. */
-type Lead = Sum & { total: number; isLabelled: boolean };
+type Lead = Sum & { total: number; mark: Mark };
 
 /** Follows a column for as long as one of the few rows after each group is the total of the next. */
 export class Leads {
@@ -29,17 +29,17 @@ export class Leads {
     this.column = column;
   }
 
-  follows(amounts: Float64Array, isLabelled: boolean): boolean {
+  follows(amounts: Float64Array, mark: Mark): boolean {
     const amount = amounts[this.column]!;
     if (!isAmount(amount)) return ++this.gap < MAX_GAP;
     this.gap = 0;
     this.hasNegative ||= amount < 0;
     for (const lead of this.open) addTo(lead, amount);
-    const closed = this.open.find((lead) => addsUp(lead, lead.total, lead.isLabelled));
+    const closed = this.open.find((lead) => addsUp(lead, lead.total, lead.mark));
     if (closed) this.close(closed);
     else if (this.open.some((lead) => lead.count > FEW / 2 && isNear(lead, lead.total))) this.sinceGroup = 0;
     this.open = this.open.filter((lead) => this.mayClose(lead));
-    if (this.sinceGroup++ < FEW) this.open.push({ ...noRows(), total: amount, isLabelled });
+    if (this.sinceGroup++ < FEW) this.open.push({ ...noRows(), total: amount, mark });
     return this.open.length > 0 && this.chances < FEW;
   }
 

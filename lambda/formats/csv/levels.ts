@@ -1,7 +1,7 @@
 // The rows of a column that no total has closed, as data first and then each level of totals, and the group among them
 // that an amount adds up.
-import { addsUp, addTo, isNear, noRows, type Sum } from './sum.ts';
-import { ROUNDING } from './total-signs.ts';
+import { addsUp, addTo, isNear, type Mark, noRows, type Sum } from './sum.ts';
+import { NEAR } from './total-signs.ts';
 
 /** A report may omit the total of a group of one row, for so many groups in turn. */
 export const MAX_LONE = 5;
@@ -33,9 +33,9 @@ export interface Group extends Sum {
   fit: 'exact' | 'lone' | 'stale';
 }
 
-export function groupOf(levels: Level[], amount: number, isLabelled = false): Group | undefined {
+export function groupOf(levels: Level[], amount: number, mark?: Mark): Group | undefined {
   const data = levels[0]!;
-  if (data.count > MAX_LONE && Math.abs(data.sum - amount) > data.firstsSize + data.size * ROUNDING) return undefined;
+  if (data.count > MAX_LONE && Math.abs(data.sum - amount) > data.firstsSize + data.size * NEAR) return undefined;
   let below = noRows();
   for (const [level, { sum, size, count, firsts }] of levels.entries()) {
     if (below.count > MAX_LONE) break;
@@ -43,8 +43,7 @@ export function groupOf(levels: Level[], amount: number, isLabelled = false): Gr
     const rows = { ...all };
     for (let skipped = 0; skipped < count && skipped <= firsts.length; skipped++) {
       const fit = skipped + below.count > 0 ? 'lone' : 'exact';
-      if (addsUp(rows, amount, isLabelled) && (rows.count > 1 || fit === 'exact'))
-        return { ...rows, level, skipped, fit };
+      if (addsUp(rows, amount, mark) && (rows.count > 1 || fit === 'exact')) return { ...rows, level, skipped, fit };
       addTo(rows, firsts[skipped] ?? 0, -1);
     }
     below = all;
@@ -52,8 +51,7 @@ export function groupOf(levels: Level[], amount: number, isLabelled = false): Gr
   return undefined;
 }
 
-/** @param mark What shows a total apart from its amount: a label, or an empty cell. */
-export function staleGroupOf(levels: Level[], amount: number, mark?: 'label' | 'gap'): Group | undefined {
+export function staleGroupOf(levels: Level[], amount: number, mark?: Mark): Group | undefined {
   const level = levels.findIndex(({ count }) => count > 0);
   const rows = levels[level];
   if (!rows || !(mark === 'label' || (isNear(rows, amount) && (rows.count > 1 || mark)))) return undefined;

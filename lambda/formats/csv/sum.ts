@@ -1,5 +1,6 @@
 // The sum of some rows of a column, and whether an amount is that sum.
-import { oddsOf, rarity, ROUNDING } from './total-signs.ts';
+import { EMPTY } from './row.ts';
+import { NEAR, oddsOf, rarity, ROUNDING } from './total-signs.ts';
 
 /** The share by which a total that is out of date may be off. */
 const STALE = 0.25;
@@ -13,6 +14,12 @@ export interface Sum {
   count: number;
 }
 
+/** What shows a total apart from its amount: a label, or an empty cell. */
+export type Mark = 'label' | 'gap' | undefined;
+
+export const markOf = (amounts: Float64Array, isLabelled: boolean): Mark =>
+  isLabelled ? 'label' : amounts.includes(EMPTY) ? 'gap' : undefined;
+
 export const noRows = (): Sum => ({ sum: 0, size: 0, count: 0 });
 
 /** @param times -1 takes the amount out. */
@@ -22,11 +29,13 @@ export function addTo(rows: Sum, amount: number, times = 1): void {
   rows.count += times;
 }
 
-export function addsUp({ sum, size, count }: Sum, amount: number, isLabelled = false): boolean {
+export function addsUp({ sum, size, count }: Sum, amount: number, mark?: Mark): boolean {
   const error = Math.abs(sum - amount);
-  if (count === 0 || error > size * ROUNDING) return false;
-  // Each figure may be rounded by itself, at worst to a whole number.
-  return isLabelled || error <= (Number.isInteger(amount) ? (count > 1 ? (count + 1) / 2 : 0) : (size * ROUNDING) / 10);
+  if (count === 0 || error > size * (mark ? NEAR : ROUNDING)) return false;
+  if (error <= size * (mark === 'label' ? ROUNDING : Number.isInteger(amount) ? 0 : ROUNDING / 10)) return true;
+  // Each figure may be rounded by itself.
+  const step = Number.isInteger(amount) ? 1 : mark ? Math.abs(amount) / rarity(amount) : 0;
+  return count > 1 && error <= (step * (count + 1)) / 2;
 }
 
 /** Against an amount's adding up by chance. */

@@ -17,6 +17,7 @@ const labelOf = (word: string): RegExp => new RegExp(String.raw`^\W*${word}(?![\
 export const LABEL_WORDS = String.raw`(?:^|\PL)(?:${SUM_WORD}|${MEANS}|${ALONE})(?:\PL|$)`;
 export const SUM_LABEL = labelOf(SUM_WORD);
 export const MEAN_LABEL = labelOf(`(?:${MEANS})`);
+export const BARE_MEAN = new RegExp(String.raw`^\W*(?:${MEANS})\P{L}*$`, 'iu');
 const BALANCES = 'opening|closing|beginning|ending|starting|start|end|previous|anfangs';
 const PARTS = 'of which|thereof';
 /** The label of a row whose amount is in other rows too: a balance, or a part of the row above. */
@@ -72,6 +73,8 @@ export function isLabelAt(bytes: Buffer, start: number, end: number): boolean {
 
 /** A total may have been rounded, or added up before its parts were. */
 export const ROUNDING = 0.001;
+/** A row that looks like a total may be this far off: it is out of date, or its figures have few digits. */
+export const NEAR = 0.02;
 /** The odds against chance at which a last row without a label becomes a doubt. */
 export const UNLIKELY = 100;
 

@@ -3,18 +3,21 @@
 // unlikely cause. A label alone decides nothing, since Total is also a firm.
 import type { TableContext } from '../rows/context.ts';
 import { ClosingRows } from './closing-rows.ts';
-import { ColumnSums, type Match } from './column-sums.ts';
+import { CLOSE_MEAN, ColumnSums, type Match } from './column-sums.ts';
 import { GroupFinder } from './group-finder.ts';
-import { LabelUses } from './label-uses.ts';
+import { type Fit, LabelUses } from './label-uses.ts';
 import { addKeyless } from './rollup.ts';
 import { EMPTY, isFigure, type Row } from './row.ts';
+import { markOf } from './sum.ts';
 import {
   ASIDE_LABEL,
   BARE_LABEL,
+  BARE_MEAN,
   isAmount,
   isPlainTotal,
   isTotalLabel,
   MEAN_LABEL,
+  NEAR,
   NO_NAME,
   ROUNDING,
   SUBTOTAL,
@@ -23,8 +26,6 @@ import {
 } from './total-signs.ts';
 import { type Evidence, type FoundTotals, type Suspect, verdictOn } from './verdict.ts';
 
-/** A labelled row that is this close to the sum may be a total that is out of date. */
-const NEAR = 0.02;
 /** Further rows without a key are only added up, until the table is known to be a rollup. */
 const MAX_KEYLESS = 1000;
 const MAX_ROLLUP_TOTALS = 250_000;
@@ -33,6 +34,11 @@ const MAX_SUSPECTS = 10_000;
 
 const isStatistic = (formula: Row['formula'], label = ''): boolean =>
   formula ? formula === 'statistic' : MEAN_LABEL.test(label) && !SUM_LABEL.test(label);
+
+type Judgement = [state: Suspect<unknown>['state'], fit: Fit];
+
+const DOUBTFUL: Judgement = ['doubtful', 'open'];
+const ONLY_LABELLED: Judgement = ['labelled', 'none'];
 
 export interface Totals<Handle> {
   /** Takes rows without a label for as long as their numbers show that they are data, and gives how many it took. */
@@ -88,37 +94,39 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
     }
   }
 
-  function judgeLabelled({ cells, formula }: Row, suspect: Suspect<Handle>, labelAt: number): Suspect<Handle>['state'] {
+  function judgeLabelled({ cells, formula }: Row, suspect: Suspect<Handle>, labelAt: number): Judgement {
     const label = cells[labelAt] ?? '';
-    if (suspect.isAside) return 'doubtful';
+    if (suspect.isAside) return DOUBTFUL;
     const isMean = isStatistic(formula, label);
     // What stands before the label says which row it is.
     const from = suspect.amounts.some((amount, at) => at > labelAt && isAmount(amount)) ? labelAt + 1 : 0;
-    const match = columns.bestMatch(suspect.amounts, { from, tolerance: isMean ? 5 * ROUNDING : ROUNDING, isMean });
+    const match = columns.bestMatch(suspect.amounts, { from, tolerance: ROUNDING, isMean });
     const isMarked = suspect.isSetOff || columns.hasLoneGap(suspect.amounts) || isAfterTotal();
     suspect.isWeak =
       !formula && !isMarked && (!SUM_LABEL.test(label) || (!isPlainTotal(label) && (match?.odds ?? 0) < UNLIKELY));
     if (isMean) {
       // Beside a name of its own, Average may be that row's rating.
       const mayBeRating = suspect.isWeak && cells.slice(0, labelAt).some(Boolean);
-      if (match && match.count > 1)
-        return isMarked || formula || (match.count > 2 && !mayBeRating) ? 'total' : 'doubtful';
-      return formula ? (suspect.amounts.some(isAmount) ? 'doubtful' : 'total') : 'labelled';
+      const isFit = match && (formula || BARE_MEAN.test(label) || match.hits.length >= match.misses);
+      if (isFit && match.count > 1 && match.error <= CLOSE_MEAN * match.hits.length)
+        return isMarked || formula || (match.count > 2 && !mayBeRating) ? ['total', 'sum'] : DOUBTFUL;
+      if (formula) return suspect.amounts.some(isAmount) ? DOUBTFUL : ['total', 'sum'];
+      return match?.misses === 0 ? ['labelled', 'weak'] : ONLY_LABELLED;
     }
     const { isBare, amounts } = suspect;
     const isZeroSum = (amount: number, at: number): boolean =>
       !Number.isFinite(amount) || (amount === 0 && sums[at] === boundaries.at(-1)!.sums[at]);
-    if (isBare && columns.rowCount > 1 && amounts.every(isZeroSum)) return 'total';
+    if (isBare && columns.rowCount > 1 && amounts.every(isZeroSum)) return ['total', 'weak'];
     const isGood = match && (match.hits.length > match.misses || match.odds >= UNLIKELY || (isBare && isMarked));
     const isCertain = formula === 'sum' || (isGood && (match.count > 1 || totals.length > 0 || isMarked));
     if (match && isGood) closeGroup(match, isCertain ? suspect : undefined);
     if (isGood && isBare) lastSum = suspect;
-    if (isCertain) return 'total';
+    if (isCertain) return ['total', match?.count === 1 ? 'weak' : 'sum'];
     // A sum cannot be checked where a cell above it is withheld, as `<5`.
     const isUnchecked = amounts.some((amount, at) => isAmount(amount) && hasWords[at]);
-    if (isBare && (isUnchecked || NO_NAME.test(label))) return 'doubtful';
+    if (isBare && (isUnchecked || NO_NAME.test(label))) return DOUBTFUL;
     const near = match ?? columns.bestMatch(suspect.amounts, { from, tolerance: NEAR });
-    return isGood || (near && near.count > 1 && (isBare || near.misses === 0)) ? 'doubtful' : 'labelled';
+    return isGood || (near && near.count > 1 && (isBare || near.misses === 0)) ? DOUBTFUL : ONLY_LABELLED;
   }
 
   function judgeUnlabelled(suspect: Suspect<Handle>): Suspect<Handle>['state'] | undefined {
@@ -133,13 +141,16 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
       match.misses === 0 && (columns.rowCount + suspects.length === 1 || isKin || columns.hasLoneGap(suspect.amounts));
     if (match.count > 1 ? match.odds < 2 && !columns.hasLoneGap(suspect.amounts) : !mayRepeat) return undefined;
     suspect.odds = match.count > 1 ? match.odds * (isKin ? 10 : 1) : 1;
+    suspect.sum = suspect.amounts[match.hits[0]!];
     suspect.isPartial = match.since > 0;
     closeGroup(match);
     return 'adds up';
   }
 
   function add(row: Row, amounts: Float64Array, isSetOff: boolean, handle: Handle): void {
-    const label = row.cells.find((cell, at) => Number.isNaN(amounts[at]) && isTotalLabel(cell));
+    const labels = row.cells.filter((cell, at) => Number.isNaN(amounts[at]) && isTotalLabel(cell));
+    // A group may be called Average, and have a Subtotal.
+    const label = labels.find((one) => !MEAN_LABEL.test(one) && BARE_LABEL.test(one)) ?? labels[0];
     const name = row.cells.find((cell, at) => Number.isNaN(amounts[at]) && !isFigure(cell));
     const isLabelled = row.formula || (label && amounts.some(Number.isFinite));
     const words = name?.split(' ').filter((_, at, all) => at === 0 || at === all.length - 1) ?? [];
@@ -158,11 +169,13 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
     const last = suspects.at(-1);
     if (last?.position === columns.rowCount) last.words = last.words.filter((word) => !words.includes(word));
 
-    if (!isStatistic(row.formula, label)) groups.add({ amounts, item: suspect, isLabelled: Boolean(isLabelled) });
-    const state = isLabelled ? judgeLabelled(row, suspect, row.cells.indexOf(label!)) : judgeUnlabelled(suspect);
+    if (!isStatistic(row.formula, label))
+      groups.add({ amounts, item: suspect, mark: markOf(amounts, Boolean(isLabelled)) });
+    const [state, fit] = isLabelled
+      ? judgeLabelled(row, suspect, row.cells.indexOf(label!))
+      : [judgeUnlabelled(suspect)];
     suspect.state = state ?? 'adds up';
-    if (label && isLabelled && !row.formula)
-      suspect.use = uses.add(label, suspect.position, state === 'doubtful' ? undefined : state === 'total');
+    if (label && fit && !row.formula) suspect.use = uses.add(label, suspect.position, fit);
     if (state === 'total') {
       columns.totalCount = totals.push(suspect);
       latest = undefined;

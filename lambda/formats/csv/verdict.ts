@@ -34,6 +34,8 @@ export interface Suspect<Handle> {
   isWeak?: boolean;
   /** The later total that has shown it to be one. */
   shownBy?: Suspect<Handle>;
+  /** Its first amount that adds up. */
+  sum?: number | undefined;
   /** It adds up the rows since another suspect. */
   isPartial?: boolean;
 }
@@ -82,7 +84,7 @@ function addUpOthers(columns: ColumnSums, group: Suspect<unknown>[], unlikely: n
 }
 
 function judgeLabelled<Handle>(evidence: Evidence<Handle>): FoundTotals<Suspect<Handle>> {
-  const { columns, suspects, lastSum } = evidence;
+  const { columns, suspects, lastSum, uses } = evidence;
   const taken = evidence.totals.filter((one) => !isData(evidence, one));
   const endsInTotals = taken.at(-1)?.position === columns.rowCount;
   const isSure = ({ use, isWeak, shownBy }: Suspect<Handle>): boolean =>
@@ -92,12 +94,18 @@ function judgeLabelled<Handle>(evidence: Evidence<Handle>): FoundTotals<Suspect<
   const outweighs = ({ isBare, position, amounts }: Suspect<Handle>): boolean =>
     isBare &&
     position === 0 &&
-    columns.rowCount > 2 &&
-    amounts.some((amount, at) => isAmount(amount) && amount > columns.sums[at]!);
+    amounts.some((amount, at) => {
+      const others = columns.sums[at]! + columns.held[at]! - amount;
+      return isAmount(amount) && (amount === others || (columns.rowCount > 2 && amount > columns.sums[at]!));
+    });
   const isDoubtful = (one: Suspect<Handle>): boolean =>
     one.state === 'doubtful' ||
     (one.state === 'labelled' &&
-      (hasTotals || one.use?.mayFit || one.isSetOff || columns.hasLoneGap(one.amounts) || outweighs(one)));
+      (hasTotals ||
+        (one.use && uses.mayFit(one.use, columns.rowCount)) ||
+        one.isSetOff ||
+        columns.hasLoneGap(one.amounts) ||
+        outweighs(one)));
   const bare = suspects.filter(({ isBare, state }) => isBare && state !== 'adds up');
   const arePlain = bare.every(({ use }) => use && isPlainTotal(use.label));
   return {
@@ -122,7 +130,9 @@ function doubtUnlabelled<Handle>(evidence: Evidence<Handle>, unlikely: number): 
   // The rows of a category end no group.
   const hasCategory = [...totals, ...suspects].some((one) => isData(evidence, one));
   const unlabelled = suspects.filter(({ state, isPartial }) => state === 'adds up' && !(hasCategory && isPartial));
-  const odds = unlabelled.reduce((all, one) => all * one.odds * (isMarked(one) ? UNLIKELY + 1 : 1), 1);
+  // A column that repeats 1, 2, 3 adds up each time, which is no likelier for a total than once.
+  const distinct = new Map(unlabelled.map((one) => [one.sum, one])).values();
+  const odds = distinct.reduce((all, one) => all * one.odds * (isMarked(one) ? UNLIKELY + 1 : 1), 1);
   // Totals reach to the end of their table, so each row after the last makes chance the likelier cause.
   const rowsAfter = Math.min(columns.rowCount - (unlabelled.at(-1)?.position ?? 0), SUMMARY_ROWS);
   return odds > unlikely * 10 ** rowsAfter ? unlabelled : [];
@@ -206,7 +216,7 @@ export function verdictOn<Handle>(ctx: TableContext, key: string, evidence: Evid
     certain.add(one);
   // Of two equal rows, a later sum takes the second for the total, but the groups know which it is.
   const suspected = labelled.doubtful.filter(({ shownBy }) => !shownBy || grouped.totals.length === 0);
-  const doubtful = new Set([...suspected, ...scattered, ...closing.doubtful, ...grouped.totals]);
+  const doubtful = new Set([...suspected, ...scattered, ...closing.doubtful]);
   const found = doubtful.union(certain);
   for (const one of found.size > 1 ? grandTotalsBeside(evidence, found) : []) doubtful.add(one);
   const handles = (some: Set<Suspect<Handle>>): Handle[] => [...some].map(({ handle }) => handle);
