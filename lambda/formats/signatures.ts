@@ -115,7 +115,7 @@ export function json(start: string, name: string): boolean {
 /** Most lines are split by a delimiter or into even columns, or are short enough for values of one column. Prose, code, YAML and logs are not. */
 export function delimited(start: string, name: string): boolean {
   if (DELIMITED_NAME.test(name)) return true;
-  const unquoted = start.slice(0, 16 * KB).replace(/(?<=^|[,;|\t] ?)"[^"]*"(?:"[^"]*")*/gm, 'x');
+  const unquoted = start.slice(0, 16 * KB).replace(/(?<=^|[,;|\t ])"[^"]*"(?:"[^"]*")*/gm, 'x');
   const lines = unquoted.split(/[\r\n]+/, SAMPLED_LINES).filter((line) => line.trim() !== '');
   const holdsForMost = (test: (line: string) => boolean): boolean => 2 * lines.filter(test).length > lines.length;
   if (lines.length === 0) return true;

@@ -15,7 +15,9 @@ export interface JsonUses {
   whole: ReadonlySet<string>;
   /** Those that it reads in any other way. */
   typed: ReadonlySet<string>;
-  /** Those, and the ones that it only passes on. */
+  /** Those whose whole value it compares, computes with or unnests. */
+  computed: ReadonlySet<string>;
+  /** The typed ones, and those that it only passes on. */
   named: ReadonlySet<string>;
 }
 
@@ -43,7 +45,9 @@ export function jsonUses(tree: object): JsonUses {
   const nodes = nodesOf(tree);
   const readers = new Map(nodes.map((node) => [jsonOperandOf(node), node]));
   const passed = new Map(nodes.flatMap(passedOn));
-  const uses = { json: new Set<string>(), whole: new Set<string>(), typed: new Set<string>() };
+  const callers = new Map(nodes.map((node) => [argumentsOf(node)[0], nameOf(node)]));
+  const [json, whole, typed, computed] = [new Set<string>(), new Set<string>(), new Set<string>(), new Set<string>()];
+  const uses = { json, whole, typed, computed };
   const named = new Set(nodes.flatMap(({ column_names = [] }) => column_names.map(fold)));
   const aliases: [name: string, alias: string][] = [];
   for (const node of nodes) {
@@ -55,6 +59,9 @@ export function jsonUses(tree: object): JsonUses {
     const reader = readers.get(node);
     if (passed.has(node)) aliases.push([name, fold(passed.get(node) ?? name)]);
     else uses[reader ? 'json' : 'typed'].add(name);
+    const caller = callers.get(node) ?? '';
+    const isSearched = TEXT_SEARCH.test(caller) && caller !== 'contains';
+    if (caller === 'unnest' || !(passed.has(node) || reader || isSearched)) computed.add(name);
     if (reader && !TEXT_FUNCTION.test(nameOf(reader.expr ?? reader))) uses.whole.add(name);
   }
   for (const names of Object.values(uses))

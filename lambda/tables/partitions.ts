@@ -90,6 +90,12 @@ function folderDoubt({ byKey }: Partitions, { name, isPadded }: Partition, liter
     (value) => typeof value === 'string',
   );
   checkDateLiterals(name, values, literals);
+  const isTruth = (text: string): boolean => /^(true|false)$/i.test(text);
+  const respelt = literals.find(({ text }) => values.some((value) => value !== text && fold(value) === fold(text)));
+  if (respelt && values.every(isTruth)) {
+    const choices = [AS_TEXT, { meaning: 'As true and false', request: { type: 'BOOLEAN' } }];
+    return [doubtOf({ kind: 'type', cause: `spells ${respelt.text} otherwise`, choices }, name)];
+  }
   if (!isPadded) {
     const areNumbers = values.every((value) => /^-?\d+(\.\d+)?$/.test(value));
     const question = rankQuestion(values, areNumbers);

@@ -1,6 +1,6 @@
 // A column that goes by another name in some rows would give only a part of the answer. `rename` joins the two.
 import { quote } from '../core/errors.ts';
-import { areAlike, newName } from '../formats/rows/columns.ts';
+import { areAlike, lettersOf, newName } from '../formats/rows/columns.ts';
 import type { TableDoubt, TableOptions } from '../formats/rows/options.ts';
 import { AMOUNT_TYPE, groupBy, type Part, type StoredColumn } from '../formats/rows/part.ts';
 import { fold } from '../sql/sql.ts';
@@ -29,11 +29,14 @@ interface Header {
 
 type IsNamed = (name: string) => boolean;
 
-const lettersOf = (name: string): string => fold(name).replaceAll(/(?<=.)[^\p{L}\d]/gu, '');
-const areNamedAlike = (one: string, other: string): boolean =>
-  Math.min(one.length, other.length) > 2
-    ? lettersOf(one).includes(lettersOf(other)) || lettersOf(other).includes(lettersOf(one))
-    : one.startsWith(`${other}_`) || other.startsWith(`${one}_`);
+/** Without a short last word, such as a unit. */
+const stemOf = (name: string): string => name.replace(/(?<=.{3})[^\p{L}\d]+\p{L}{1,3}\W?$/u, '');
+
+function areNamedAlike(one: string, other: string): boolean {
+  if (Math.min(one.length, other.length) < 3) return one.startsWith(`${other}_`) || other.startsWith(`${one}_`);
+  const [own, its] = [lettersOf(one), lettersOf(other)];
+  return own.includes(its) || its.includes(own) || stemOf(one) === stemOf(other);
+}
 
 function holdsNumbers({ type, declared, hasNumbers }: StoredColumn): boolean | undefined {
   return type ? AMOUNT_TYPE.test(type) : (hasNumbers ?? (declared === 'number' || undefined));
@@ -53,9 +56,10 @@ function rivalsIn(own: Header, name: string, header: Header, isStream: boolean):
   const added = [...names.difference(ownNames)].map((one) => header.names.get(one)!);
   const respelt = added.filter((one) => lettersOf(one) === lettersOf(name));
   if (respelt.length > 0) return respelt;
-  if (!areAlike(ownNames, names) && ownNames.intersection(names).size < 2) return [];
-  const alike = added.filter((one) => areNamedAlike(fold(one), fold(name)));
-  if (alike.length > 0 || isStream) return alike;
+  const shared = ownNames.intersection(names).size;
+  const isOneTable = areAlike(ownNames, names) || shared > 1;
+  const alike = added.filter((one) => (isOneTable || shared > 0) && areNamedAlike(fold(one), fold(name)));
+  if (alike.length > 0 || isStream || !isOneTable) return alike;
   const fitting = added.filter((one) => mayBeOne(own, name, header, one));
   const inPlace = [...header.names.values()][[...ownNames].indexOf(fold(name))]!;
   return names.size === ownNames.size && fitting.includes(inPlace) ? [inPlace] : fitting;

@@ -150,8 +150,8 @@ function runOf({ sample, head, rows }: Probed, { files, holdersOf, isExempt }: E
     const isOwnStart = earlier.head[0]!.keys.at(-1) !== head[0]!.keys.at(-1) && !isExempt(earlier.sample, sample);
     // Fewer rows must be the only ones that the file has of any other.
     const isLong = run.length >= START_ROWS || rows.filter((row) => holdersOf(row).size > 1).length === run.length;
-    if (isRun && isOwnStart && isLong && isTelling(sample.texts[run.length - 1]!))
-      return { earlier: earlier.sample, later: sample };
+    const isUnlikely = (): boolean => run.length >= 2 * START_ROWS || isTelling(sample.texts[run.length - 1]!);
+    if (isRun && isOwnStart && isLong && isUnlikely()) return { earlier: earlier.sample, later: sample };
   }
   return undefined;
 }

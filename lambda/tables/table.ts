@@ -108,7 +108,7 @@ export function assembleTable(
           key,
         );
       if (!spellings.has(fold(own))) spellings.set(fold(own), own);
-      return { ...stored[index]!, name: spellings.get(fold(own))! };
+      return { ...stored[index]!, name: spellings.get(fold(own))!, isRepeat: own !== written };
     }),
   );
   const all = [...spellings.values()];

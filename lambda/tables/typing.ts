@@ -11,12 +11,12 @@ import type { ComparedLiteral } from '../sql/usage.ts';
 import { type LeafBounds, readBounds } from '../formats/parquet/statistics.ts';
 import { fieldsIn, withFieldsAsText } from './nested-fields.ts';
 import { FLOAT_TYPE, type FloatField, nanDoubts, type NaNOptions, withoutNaN } from './not-a-number.ts';
+import { mayHavePlaceholder } from './parquet-placeholders.ts';
 import { folderDoubts } from './partitions.ts';
 import { KEY_COLUMN, mapColumns, storedSql, storedTypes, type Table } from './table.ts';
 import { timeZoneDoubt } from './time-zones.ts';
 import { DATE_TYPE } from './types/conversion.ts';
 import { checkOffsets, isSpeltOtherwise, mayBeDate } from './types/date-literals.ts';
-import { isTellingBound } from './types/placeholders.ts';
 import { mayBeMisranked } from './types/ranks.ts';
 import { castSql, profileColumns, requestFor, type TextColumn, type TypedColumn, typeColumn } from './types/types.ts';
 import type { TableView } from './view.ts';
@@ -161,11 +161,9 @@ async function fieldsToClassify(
     ...ranked.filter(({ column }) => parquet.length === 0 || mayRankOtherwise(boundsOf(column))),
     ...dated.filter((field) => parquet.length === 0 || !isSpeltAlike(field)),
   ];
-  const rowCount = parquet.reduce((sum, part) => sum + part.rowCount, 0);
-  const coded = amounts.filter(({ column }) =>
-    boundsOf(column).some(({ min, max }) => [min, max].some((bound) => isTellingBound(bound, rowCount))),
-  );
-  return { mixed: [...mixed, ...rounded, ...coded], strings };
+  for (const field of amounts)
+    if (await mayHavePlaceholder(ctx, parquet, field.column, boundsOf(field.column))) mixed.push(field);
+  return { mixed: [...mixed, ...rounded], strings };
 }
 
 /** The table with these fields as untyped text, and with all that the classifier reads of them fetched. */

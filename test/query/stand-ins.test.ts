@@ -39,6 +39,21 @@ describe('a placeholder', () => {
     expect(await outcome(stored, select(`${name}(v)`), 'a.parquet')).toEqual(expected);
   });
 
+  test.each([
+    ['99991231', 'max', 99_991_231],
+    ['19000101', 'min', 19_000_101],
+    ['00000000', 'min', 0],
+  ])('%s among days in eight digits is a question for %s', async (word, name, value) => {
+    expect(await outcome(table(['20260115', word]), select(`${name}(v)`))).toEqual([String(value), '20260115']);
+    expect(await outcome(table(['73500412', word]), select(`${name}(v::INT)`))).toBe(String(value));
+  });
+
+  test('in a large Parquet file is a question, unless it ends a range', async () => {
+    const stored = await parquet('SELECT if(i % 50 = 0, 9999, 7) AS v, i % 10000 AS w FROM range(50000) t(i)');
+    expect(await outcome(stored, select('max(v)'), 'a.parquet')).toEqual(['9999', '7']);
+    expect(await outcome(stored, select('max(w)'), 'a.parquet')).toBe('9999');
+  });
+
   test('with a time of day is a question too', async () => {
     const times = ['0001-01-01T00:00:00Z', '2026-03-04T10:00:00Z'];
     expect(await outcome(table(times), select('min(v)'))).toEqual(times);

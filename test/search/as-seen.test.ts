@@ -65,6 +65,7 @@ describe('what stands apart as stored', async () => {
   const { search, pages } = await searchable({
     'a.html': '<p>Fish &amp; chips in K&ouml;ln,\n<b>bold</b>ly <a\nhref="x">fried</a></p>\n<p>Fish &amp; chips</p>\n',
     'a.txt': 'Fish &amp; chips',
+    'a.csv': 'id,body\n1,"{""state"":""lost""}"\n2,"",x\n',
     'a.xml': '<r>\n<n>K&#246;ln</n><a>bold</a><b>ly</b></r>',
     cells: pdfFile([pdfStream(cells(700, 'Either may give', 'Rent is due') + cells(686, 'notice', 'monthly'))]),
     pages: pdfFile([pdfText(['One', 'It may termi-', 'Page 1 of 2']), pdfText(['Draft', 'nate the lease.'])]),
@@ -75,6 +76,8 @@ describe('what stands apart as stored', async () => {
     ['Köln', ['a.html:1', 'a.xml:2']],
     ['Köln, boldly fried', ['a.html:1']],
     ['boldly', ['a.html:2']],
+    ['"state":"lost"', ['a.csv:2']],
+    ['2,",x', []],
     ['may give notice', ['cells:2']],
     ['give Rent', ['cells:2']],
     ['due monthly', ['cells:2']],

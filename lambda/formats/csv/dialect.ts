@@ -10,6 +10,8 @@ const DELIMITERS = ['\t', '\x01', ';', '|', ',', ' '];
 export const NO_DELIMITER = '\x1f';
 const SAMPLED_RECORDS = 200;
 const COMMA_NUMBER = /^-?(\d[\d.]*(,\d+)?|\d{1,3}(,\d{3})+(\.\d+)?)$/;
+/** A time, or a number with spaces between its thousands. */
+const SPACED_FIGURE = /:|^\d{1,3}( \d{3})+([.,]\d+)?\D*$/;
 /** `C:\temp` and `\\server\new`, whose backslashes happen to look like escapes. */
 const WINDOWS_PATH = /\b[A-Za-z]:\\(?!\\)|(?<![\w\\])\\\\[\w.-]+\\(?!\\)/;
 
@@ -131,8 +133,9 @@ export function guessDialects(head: string, quoting?: Quoting): [Dialect, Dialec
 /** Names and sentences have spaces too. Columns show by numbers, or by quotes around the values that have a space. */
 function spacedOrWhole(spaced: Dialect, whole: Dialect): [Dialect, Dialect?] {
   const { sample, width } = spaced;
-  if (whole.sample.slice(1).every(({ cells }) => isFigure(cells[0]!) && /:|^\d{1,3}( \d{3})+\b/.test(cells[0]!)))
-    return [whole];
+  const isOneFigure = ({ cells }: TextRecord): boolean => isFigure(cells[0]!) && SPACED_FIGURE.test(cells[0]!);
+  const isEven = sample.every(({ cells }) => cells.length === width);
+  if (whole.sample.slice(1).every(isOneFigure)) return isEven && width > 2 ? [whole, spaced] : [whole];
   const body = sample.filter(({ cells }) => cells.length === width).slice(1);
   const numbers = body[0]!.cells.filter((_, at) => body.every(({ cells }) => !isLabel(cells[at]))).length;
   if (body.some(({ quoted }) => quoted) || numbers > 1) return [spaced];
@@ -154,6 +157,7 @@ export function repairingReader({ delimiter, quoting, sample, width }: Dialect, 
   const isQuoting = ({ quoted, cells }: TextRecord, at: number): boolean =>
     quoted?.some((column) => at === 0 || cells[column]!.includes('"')) === true;
   const mayNotQuote = !',; '.includes(delimiter) && !sample.some(isQuoting);
+  const quotesFirst = sample.every(({ quoted }) => quoted?.includes(0));
   const hasBareQuotes = mayNotQuote && sample.some((record) => record.hasBareQuote);
 
   return (text, start, isAll) => {
@@ -176,7 +180,9 @@ export function repairingReader({ delimiter, quoting, sample, width }: Dialect, 
     const lines = source.split(/[\r\n]+/).flatMap((line) => (line === '' ? [] : [line.split(delimiter)]));
     const isLikeFirst = (cells: string[]): boolean =>
       lines[0]!.every((cell, at) => !isFigure(cell) || !isLabel(cells[at]));
-    const rows = lines.filter((cells) => cells.length === width && isLikeFirst(cells));
+    const rows = lines.filter(
+      (cells) => cells.length === width && isLikeFirst(cells) && (!quotesFirst || cells[0]!.startsWith('"')),
+    );
     if (rows.length === lines.length && (mayNotQuote || (!isEven && lines.length > 1))) {
       const literal = recordReader(delimiter, 'none')(text, start, isAll);
       if (literal) flag(literal, 'strayQuote');

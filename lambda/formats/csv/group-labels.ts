@@ -22,8 +22,9 @@ function columnsOfFirstRows({ block, names, numbers }: Outline, keyAt: number): 
   );
   const countIn = (rows: Row[], column: number): number => rows.filter(({ cells }) => cells[column]).length;
   const columns = [...names.keys()].filter((column) => countIn(firsts, column) > 0 && countIn(others, column) === 0);
+  const full = columns.filter((column) => countIn(firsts, column) === firsts.length);
   // One such column may be a flag of the first row itself.
-  const isSure = columns.filter((column) => countIn(firsts, column) === firsts.length).length > 1;
+  const isSure = full.length > 1 || full.some((column) => new Set(firsts.map(({ cells }) => cells[column])).size > 1);
   if (!isSure || others.length < 2 || firsts.length < 2) return [];
   return columns.filter((column) => !numbers.includes(column) || KEY_NAME.test(names[column]!));
 }

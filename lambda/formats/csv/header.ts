@@ -1,5 +1,6 @@
 // Where does the table start? Above it there may be a title, export details, or the names of groups of columns.
 import type { TableDoubt, TableOptions } from '../rows/options.ts';
+import { signsOfCrosstab } from './crosstab.ts';
 import { extentOf, filled, isFigure, isLabel, isRule, type Row, shapeOf, sortOf } from './row.ts';
 import { BARE_LABEL } from './total-signs.ts';
 
@@ -135,7 +136,8 @@ function roleOf(row: Row, below: Row[]): RowRole {
     !isFigure(cell) || (sortOf(cell) !== 'number' && !isLikeColumn(cell, columns[at]!, below));
   const steps = figures.slice(1).map((figure, at) => Number(figure) - Number(figures[at]));
   const isRun = steps.length > 0 && steps.every((step) => step === steps[0] && step !== 0 && Math.abs(step) <= 10);
-  if (cells.some(isLabel)) return cells.every(isPeriod) || isRun ? 'header' : 'maybe header';
+  const signs = signsOfCrosstab(row, below, (cell) => USUAL_NAME.test(cell));
+  if (cells.some(isLabel)) return cells.every(isPeriod) || isRun || signs > 3 ? 'header' : 'maybe header';
   if (figures.length === 0) {
     // With its figures missing, a row is data if no header would say so, or a row below has one of its values.
     const recurs = (cell: string, at: number): boolean =>
@@ -147,8 +149,10 @@ function roleOf(row: Row, below: Row[]): RowRole {
   if (cells.every(isPeriod))
     return isRun || isNamed || !figures.some((cell) => sortOf(cell) === 'year') ? 'header' : 'maybe header';
   // Numbers that count up may name the columns: months, years, or the 0, 1, 2 of pandas.
-  if (!isRun || figures.length < cells.length) return 'data';
-  if (isNamed) return row.cells[0] === '' ? 'header' : 'maybe header';
+  const isUnnamed = row.cells[0] === '' && below.every((other) => other.cells[0] !== '');
+  if (isUnnamed && (signs > 1 || row.cells.join() === ',0')) return 'header';
+  if (!isRun || figures.length < cells.length) return signs > 1 ? 'maybe header' : 'data';
+  if (isNamed || signs > 1) return row.cells[0] === '' ? 'header' : 'maybe header';
   const isCount = figures.length > 2 && steps[0] === 1 && (figures[0] === '0' || isLabel(row.cells[0]));
   return isCount || (sortOf(figures[0]!) === 'year' && Math.abs(steps[0]!) === 1) ? 'maybe data' : 'data';
 }

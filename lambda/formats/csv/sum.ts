@@ -1,5 +1,4 @@
 // The sum of some rows of a column, and whether an amount is that sum.
-import { EMPTY } from './row.ts';
 import { NEAR, oddsOf, rarity, ROUNDING } from './total-signs.ts';
 
 /** The share by which a total that is out of date may be off. */
@@ -16,9 +15,6 @@ export interface Sum {
 
 /** What shows a total apart from its amount: a label, or an empty cell. */
 export type Mark = 'label' | 'gap' | undefined;
-
-export const markOf = (amounts: Float64Array, isLabelled: boolean): Mark =>
-  isLabelled ? 'label' : amounts.includes(EMPTY) ? 'gap' : undefined;
 
 export const noRows = (): Sum => ({ sum: 0, size: 0, count: 0 });
 

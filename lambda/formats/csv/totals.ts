@@ -8,7 +8,6 @@ import { GroupFinder } from './group-finder.ts';
 import { type Fit, LabelUses } from './label-uses.ts';
 import { addKeyless } from './rollup.ts';
 import { EMPTY, isFigure, type Row } from './row.ts';
-import { markOf } from './sum.ts';
 import {
   ASIDE_LABEL,
   BARE_LABEL,
@@ -66,6 +65,9 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
   /** The last column of text before the amounts, and the rows that are empty there. */
   const figureAt = ({ cells }: Row): number => cells.findIndex((cell, at) => at > 0 && isFigure(cell));
   const keyAt = (sample.map(figureAt).find((at) => at > 0) ?? 1) - 1;
+  /** Where most rows lack a value, only a key that is missing marks a total. */
+  const isSparse = 2 * sample.filter(({ cells }) => cells.includes('', keyAt + 1)).length > sample.length;
+  const hasGap = (amounts: Float64Array): boolean => amounts.subarray(0, isSparse ? keyAt + 1 : width).includes(EMPTY);
   const keyless: Suspect<Handle>[] = [];
   const maxKeyless = ctx.isRollup ? MAX_ROLLUP_TOTALS : MAX_KEYLESS;
   const rollupSums = { keyless: new Float64Array(width), keylessCount: 0 };
@@ -170,7 +172,7 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
     if (last?.position === columns.rowCount) last.words = last.words.filter((word) => !words.includes(word));
 
     if (!isStatistic(row.formula, label))
-      groups.add({ amounts, item: suspect, mark: markOf(amounts, Boolean(isLabelled)) });
+      groups.add({ amounts, item: suspect, mark: isLabelled ? 'label' : hasGap(amounts) ? 'gap' : undefined });
     const [state, fit] = isLabelled
       ? judgeLabelled(row, suspect, row.cells.indexOf(label!))
       : [judgeUnlabelled(suspect)];

@@ -9,8 +9,6 @@ import { addKeyless, grandTotalsOf, isRollup, type RollupSums, tooManyTotals } f
 import { EMPTY, type Row } from './row.ts';
 import { isAmount, isPlainTotal, MEAN_LABEL, rarity, ROUNDING, STATISTIC, UNLIKELY } from './total-signs.ts';
 
-const FEW_FILES = 20;
-
 /** A row that is or may be a total. */
 export interface Suspect<Handle> {
   handle: Handle;
@@ -202,7 +200,7 @@ function grandTotalsBeside<Handle>(
 /** @param key Of the file. */
 export function verdictOn<Handle>(ctx: TableContext, key: string, evidence: Evidence<Handle>): FoundTotals<Handle> {
   // Among many files, some add up by chance. Once the caller knows of totals, each file is judged alone.
-  const unlikely = UNLIKELY * (ctx.options.totals ? 1 : Math.max(1, (ctx.fileCount ?? 1) / FEW_FILES));
+  const unlikely = UNLIKELY * (ctx.options.totals ? 1 : (ctx.fileCount ?? 1));
   const labelled = judgeLabelled(evidence);
   const certain = new Set(labelled.totals);
   const grouped = evidence.groups.finish(unlikely);

@@ -6,7 +6,7 @@ import { groupBy, type Leaf, type StoredColumn } from '../rows/part.ts';
 import * as kinds from './shape.ts';
 import type { Shape } from './shape.ts';
 
-const { ARRAY, HAS_MARK, MAX_STRUCT_FIELDS, NUMBER_MARK, OBJECT, OVERFLOW, STRING, VALUE_KINDS } = kinds;
+const { ARRAY, HAS_MARK, LITERAL, MAX_STRUCT_FIELDS, NUMBER_MARK, OBJECT, OVERFLOW, STRING, VALUE_KINDS } = kinds;
 
 /** With all that is inside it. Each costs time to type, whether or not a record has it. */
 const MAX_STRUCT_LEAVES = 1000;
@@ -14,6 +14,9 @@ const MAX_STRUCT_LEAVES = 1000;
 const REST = 'other_keys';
 /** DuckDB has no field without a name, and its Node client loses one called __proto__. */
 const UNUSABLE_FIELDS = ['', '__proto__'];
+
+/** The keys under which an object may hold what other records have as a plain value. */
+const OWN_VALUE = /^([_@]?id|value|amount|#text|\$\w+)$/i;
 
 /** As json_transform takes it. */
 type Structure = string | Structure[] | { [key: string]: Structure };
@@ -77,6 +80,14 @@ function failing(
   return (parsed, convert) => `if(${isUnfit(parsed)}, error(${literal(message)}), ${build(parsed, convert)})`;
 }
 
+/** The list that a field is, if its records have one string or object where they have no list of those. */
+function oneOrMany({ items, ...single }: Shape): Shape | undefined {
+  const kind = single.kinds & VALUE_KINDS & ~ARRAY;
+  if (!items || (kind !== STRING && kind !== OBJECT) || (items.kinds & VALUE_KINDS) !== kind) return undefined;
+  const all = [items, { ...single, kinds: single.kinds & ~ARRAY }].map(kinds.packShape);
+  return { kinds: ARRAY | (single.kinds & HAS_MARK), items: kinds.mergeShapes(all) };
+}
+
 /** Plans a value, and adds its leaves to `leaves`. */
 export function planOf(shape: Shape, position: Position, leaves: Leaf[], wanted: WantedValues): NestedPlan {
   const { path, key, listDepth, select } = position;
@@ -105,6 +116,17 @@ export function planOf(shape: Shape, position: Position, leaves: Leaf[], wanted:
   const asJson: NestedPlan = { structure: 'JSON', build: (parsed) => `${originalJson(shape, parsed)}::JSON` };
   if (position.isInJson && !isIn(jsonUses?.named)) return asJson;
 
+  const isComputed = isIn(jsonUses?.computed) && !isIn(jsonUses?.json);
+  const list = isComputed ? oneOrMany(shape) : undefined;
+  if (list) {
+    const { structure } = planOf(list, position, [], wanted);
+    const asList = (json: string): string =>
+      parse(`if(json_type(${json}) IN ('VARCHAR', 'OBJECT'), json_array(${json}::JSON), ${json}::JSON)`, structure);
+    const inList: Position['select'] = (expression) => select((parsed) => expression(asList(parsed)));
+    const own = planOf(list, { ...position, select: inList }, leaves, wanted);
+    return { structure: 'JSON', build: (parsed, convert) => own.build(asList(parsed), convert) };
+  }
+
   if (valueKinds === ARRAY) {
     const item = `item${listDepth}`;
     const each = (list: string, value: string): string => `list_transform(${list}, lambda ${item}: ${value})`;
@@ -127,6 +149,10 @@ export function planOf(shape: Shape, position: Position, leaves: Leaf[], wanted:
     };
   }
 
+  const [ownKey = ''] =
+    fields.find(([key, field]) => OWN_VALUE.test(key) && field.kinds & valueKinds & (STRING | LITERAL)) ?? [];
+  const expanded = `${quote(path)} is a plain value in some records, and an object in others. Read it as JSON, as in coalesce(a->>${literal(ownKey)}, a->>'$').`;
+
   // Of keys that differ only in case, a struct can have one.
   const named = groupBy(
     fields.filter(([key]) => wanted.wantedKeys?.has(fold(key)) && ![...UNUSABLE_FIELDS, REST].includes(key)),
@@ -148,13 +174,27 @@ export function planOf(shape: Shape, position: Position, leaves: Leaf[], wanted:
     const build = struct([...members, others]);
     const isInLists = named.some(([twin]) => shape.items?.fields?.has(twin![0]));
     const listed = `${quote(path)} is a list of objects in some records. Read it as JSON, as in json_extract(a, '$..b').`;
+    const isPlain = (parsed: string): string => `json_type(${parsed}) NOT IN ('OBJECT', 'ARRAY', 'NULL')`;
+    const isOwnRead = named.some(([twin]) => twin![0] === ownKey) && !isIn(jsonUses?.json);
+    const checked = isOwnRead ? failing(build, isPlain, expanded) : build;
     return {
       structure: 'JSON',
-      build: isInLists ? failing(build, (parsed) => `json_type(${parsed}) = 'ARRAY'`, listed) : build,
+      build: isInLists ? failing(checked, (parsed) => `json_type(${parsed}) = 'ARRAY'`, listed) : checked,
     };
   }
 
+  if (ownKey && isComputed && !(valueKinds & LITERAL)) {
+    const isObject = (parsed: string): string => `json_type(${parsed}) = 'OBJECT'`;
+    return { structure: 'JSON', build: failing((parsed) => `(${parsed} ->> '$')`, isObject, expanded) };
+  }
+
   if (valueKinds === OBJECT || valueKinds === 0) return asJson;
+  if (valueKinds & STRING && valueKinds & (ARRAY | OBJECT) && isIn(jsonUses?.json) && !isIn(jsonUses?.typed)) {
+    // A string may be the same object, encoded once more.
+    const isEncoded = (text: string): string => `regexp_matches(${text}, '^\\s*[{[]') AND json_valid(${text})`;
+    const decoded = (json: string): string => `if(${isEncoded(`${json} ->> '$'`)}, ${json} ->> '$', ${json}::VARCHAR)`;
+    return { structure: 'JSON', build: (parsed, convert) => asJson.build(decoded(parsed), convert) };
+  }
 
   const texts = select((parsed) => originalText(shape, parsed));
   const flattenCount = Math.max(listDepth - 1, 0);

@@ -4,8 +4,12 @@ import type { TableOptions } from './options.ts';
 /** The sheet that a row came from, when a table is made of many. */
 export const SHEET_COLUMN = '_sheet';
 
+/** What `Unit Price` and `unit_price` have in common. */
+export const lettersOf = (name: string): string => fold(name).replaceAll(/(?<=.)[^\p{L}\d]/gu, '');
+
 /** Whether files or sheets with these columns may be one table: one has all of the other's, or they share half. */
-export function areAlike(one: Set<string>, other: Set<string>): boolean {
+export function areAlike(...headers: [Set<string>, Set<string>]): boolean {
+  const [one, other] = headers.map((names) => new Set(names.values().map(lettersOf))) as typeof headers;
   const shared = one.intersection(other).size;
   return shared === Math.min(one.size, other.size) || 2 * shared >= one.union(other).size;
 }

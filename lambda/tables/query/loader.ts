@@ -12,6 +12,7 @@ import type { Statement } from '../../sql/statement.ts';
 import { distinctDoubts } from '../doubts.ts';
 import { UNREADABLE } from '../load.ts';
 import { namesOfPath } from '../nested-fields.ts';
+import { checkPartedColumns } from '../parted-columns.ts';
 import { readAhead } from '../read-ahead.ts';
 import { renameDoubts } from '../renamed-columns.ts';
 import { askAboutRepeats } from '../repeated-rows.ts';
@@ -89,7 +90,7 @@ export function createLocator(
   };
 }
 
-/** All that readers learn of a statement. A table may call a column `name_2` or `name_in_file`, where names clash. */
+/** All that readers learn of a statement. A table may call a column `name_2` or `name_in_file`, where names clash, and the key `a.b` may be inside `a` in some records. */
 function projectionOf(
   statement: Statement,
   { rename = {}, duplicates, unique_by = [] }: TableOptions,
@@ -97,7 +98,7 @@ function projectionOf(
 ): Pick<TableContext, 'wanted' | 'wantedKeys' | 'jsonUses' | 'filtered'> {
   const { keys, isWide, selects, jsonUses } = statement;
   const names = statement.names.union(more).union(new Set(unique_by.map(fold)));
-  const stems = [...names].map((name) => name.replace(/_(\d+|in_file)$/, ''));
+  const stems = [...names].map((name) => name.replace(/_(\d+|in_file)$|\..*/, ''));
   const oldNames = Object.entries(rename).flatMap(([old, name]) => (names.has(fold(name)) ? fold(old) : []));
   return {
     // Whether a row is a duplicate depends on all its values.
@@ -158,6 +159,7 @@ async function loadSelection(
     .union(statement.strings)
     .union(restriction?.names ?? new Set<string>());
   if (!source.schema && !isListed) ctx.doubts.push(...renameDoubts(ctx.options, table, named));
+  if (!source.schema && !restriction) checkPartedColumns(ctx.options, table, statement);
   const hasKey = !restriction && statement.names.has(KEY_COLUMN);
   const visible = restriction
     ? await restriction.apply(

@@ -4,9 +4,9 @@ import { isParquet } from '../../formats/parquet/footer.ts';
 import type { TableOptions } from '../../formats/rows/options.ts';
 import { groupBy, type Leaf, type Part, scanOf } from '../../formats/rows/part.ts';
 import type { Session } from '../../sql/session.ts';
-import { literal, unionOf } from '../../sql/sql.ts';
+import { list, literal, unionOf } from '../../sql/sql.ts';
 import * as spelling from './spellings.ts';
-import { DATE_ORDERS, type DateOrder, matches, matchesPadded, replaced } from './spellings.ts';
+import { DATE_ORDERS, type DateOrder, FAR_DAYS, matches, matchesPadded, replaced } from './spellings.ts';
 
 /** No number or date is longer. */
 const MAX_VALUE_LENGTH = 80;
@@ -71,10 +71,10 @@ const KIND = `CASE WHEN raw IS NULL THEN ${NULL} WHEN strlen(raw) > ${MAX_VALUE_
 /** Every digit as 1, but for a zero that leads. */
 const SHAPE = replaced('raw', String.raw`\B\d|[1-9]`, '1');
 
-/** Equal only for values that convert alike. Dates keep their day and hour, which are checked once for each. Text goes by length. */
-const LIKENESS = `CASE kind WHEN ${TEXT} THEN least(strlen(raw), ${MAX_VALUE_LENGTH})
+/** Equal only for values that convert alike. Dates keep their day and hour, which are checked once for each. Text goes by length, and a UUID by its case too. */
+const LIKENESS = `CASE kind WHEN ${TEXT} THEN hash(least(strlen(raw), ${MAX_VALUE_LENGTH}), CASE WHEN strlen(raw) = 36 THEN raw = lower(raw) END)
   WHEN ${PLAIN_NUMBER} THEN hash(strlen(raw), strpos(raw, '.'), strpos(raw, ','), raw < '-1', raw < '0', raw < '1',
-    suffix(raw, '0'), contains(raw, ',0'))
+    suffix(raw, '0'), contains(raw, ',0'), CASE WHEN strlen(raw) = 8 AND raw IN ${list(FAR_DAYS)} THEN raw END)
   WHEN ${ISO_DATE} THEN hash(strlen(raw), left(raw, 3), TRY_CAST(left(raw, 10) AS DATE) IS NULL, raw[9:10] > '12',
     split_part(raw, '-', 4), split_part(raw, '+', 2), suffix(raw, 'Z'), suffix(raw, 'C'),
     strlen(raw) > 26 AND contains(raw, '.999999'))

@@ -6,7 +6,7 @@ import { AS_NUMBERS, AS_TEXT, type FieldDoubt, type Uses } from './conversion.ts
 import { isZeroLed, separatorsOf, writtenUnit } from './numbers.ts';
 import { samplesOf, VERSION_NAME } from './ranks.ts';
 
-const CODE_NAME =
+export const CODE_NAME =
   /(^|_)(code|icd\d*|ids?|sku|upc|ean|gtin|isbn|imei|barcode|zip|zipcode|postal|postcode|plz|(tele)?phone|tel|mobile|fax)(_number|_no)?$|(account|house|serial|invoice|order|part|card)_n(umber|o|r)$/;
 /** Versions, lists, ZIP+4 codes and telephone numbers. */
 const CODE_SHAPE = /^(\d+([.,])\d+(\2\d+)+([-+]\w.*)?|\d{5}-\d{4}|(?=.*\d[-) ]+\d)\+?[\d() -]{8,})$/;
@@ -56,19 +56,9 @@ export function codeQuestion(fits: Tally[], asNumbers: FieldDoubt['choices'][num
   return { kind: 'type', cause: 'holds codes', choices, hasDefault: true };
 }
 
-/** The unit in `types` that takes the apostrophe off a code. */
-export const UNQUOTED = 'unquoted';
-
-/** About what a spreadsheet has done to codes, or an export to keep it from that. */
-export function spreadsheetQuestion(name: string, values: Tally[], { functions }: Uses): FieldDoubt | undefined {
-  const samples = samplesOf(values);
-  const quoted = samples.find((value) => /^'\d[\d-]+$/.test(value));
-  if (quoted) {
-    const without = { meaning: 'Without the apostrophe', request: { type: 'VARCHAR', unit: UNQUOTED } };
-    const cause = `holds codes such as ${excerpt(quoted)}, whose apostrophe may only keep them from being numbers`;
-    return { kind: 'type', cause, choices: [AS_TEXT, without] };
-  }
-  const rounded = samples.find((value) => /^\d[.,]\d{3,5}E\+(1[1-9]|2\d)$/.test(value));
+/** About codes whose digits a spreadsheet has rounded away. */
+export function roundingQuestion(name: string, values: Tally[], { functions }: Uses): FieldDoubt | undefined {
+  const rounded = samplesOf(values).find((value) => /^\d[.,]\d{3,5}E\+(1[1-9]|2\d)$/.test(value));
   if (!rounded || !(CODE_NAME.test(name) || /tracking|account|number/.test(name) || functions.join() === 'count'))
     return undefined;
   const cause = `holds codes such as ${excerpt(rounded)}, whose digits a spreadsheet has rounded away`;

@@ -1,6 +1,6 @@
 // The type of one field. It has one only if every value has it; where it may or may not, that is a question.
 import { counted, excerpt } from '../../formats/rows/notes.ts';
-import { areCodes, codeQuestion, spreadsheetQuestion, UNQUOTED } from './codes.ts';
+import { areCodes, codeQuestion, roundingQuestion } from './codes.ts';
 import { formatQuestion } from './date-formats.ts';
 import { areMixedDurations, asDurations } from './durations.ts';
 import { asFirstNumbers, FIRST, firstNumberChoices } from './first-number.ts';
@@ -18,8 +18,9 @@ import {
   TEXT_TYPE,
 } from './conversion.ts';
 import { asRanks, mayBeVersions, RANKS, rankQuestion, samplesOf, VERSION_NAME } from './ranks.ts';
+import { PLAIN, plainCode, spellingQuestion } from './respelt.ts';
 import { asDatesWithSerials, serialChoices, SERIALS } from './serials.ts';
-import { replaced, trimmed, withoutWords } from './spellings.ts';
+import { trimmed, withoutWords } from './spellings.ts';
 
 /** What programs write for NULL in a column of text too. "N/A" and "none" are labels that people type. */
 export const NULL_WORDS = ['NULL', 'null', '(null)', '[NULL]', '<null>', 'NA', '<NA>', '#N/A', 'NaN', 'nan'];
@@ -100,7 +101,8 @@ export function straysOf(tallies: Tally[], { fits }: Conversion): Tally[] {
 export async function infer(input: ConversionInput): Promise<Conversion> {
   if (valuesOf(input.tallies).length === 0) return withoutValues(input);
   const name = input.path.replace(/(?<=[a-z])(?=[A-Z])|[^A-Za-z\d]+/g, '_').toLowerCase();
-  const altered = spreadsheetQuestion(name, valuesOf(input.tallies), input.uses);
+  const altered =
+    spellingQuestion(name, valuesOf(input.tallies)) ?? roundingQuestion(name, valuesOf(input.tallies), input.uses);
   if (altered) return { ...TEXT, question: altered };
   const conversion = await likeliest(input);
   const { fits } = conversion;
@@ -119,7 +121,7 @@ export async function infer(input: ConversionInput): Promise<Conversion> {
   const typed = { meaning: `As ${noun}`, request: { type }, needsConsent: conversion.isLossy === true };
   const orderQuestion = isNumber && mayBeVersions(name, fits) ? rankQuestion(samplesOf(fits), true) : undefined;
   if (isNumber && (areCodes(name, fits, strays) || (orderQuestion && VERSION_NAME.test(name)))) {
-    const question = codeQuestion(fits, typed);
+    const question = conversion.question?.kind === 'null_words' ? conversion.question : codeQuestion(fits, typed);
     return {
       ...asText(input),
       ...(strayCount === 0 && { question, ...(orderQuestion && { orderQuestion }) }),
@@ -174,7 +176,7 @@ export async function inferOrder(input: ConversionInput): Promise<Conversion> {
 export async function follow(input: ConversionInput): Promise<Conversion> {
   const { type, unit, isLenient } = input.request!;
   const values = valuesOf(input.tallies);
-  if (unit === UNQUOTED) return { ...TEXT, fits: values, sql: (text) => replaced(text, "^'") };
+  if (unit === PLAIN) return { ...TEXT, fits: values, sql: plainCode };
   if (TEXT_TYPE.test(type))
     return { ...TEXT, fits: values, sql: (text) => withoutWords(text, isLenient ? NULL_WORDS : []) };
   if (type === 'NULL') return EMPTY;

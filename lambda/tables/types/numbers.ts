@@ -119,7 +119,10 @@ function typeFor(
     sizes.reduce((largest, size) => Math.max(largest, size[measure]), 0);
   const scale = most('after');
   const width = most('before') + scale;
-  const fitsDouble = most('digits') <= DOUBLE_DIGITS && most('wholeDigits') <= SAFE_DIGITS;
+  // Only a double is printed as 1e-05, so beside that a long number is one too.
+  const fitsDouble =
+    (most('digits') <= DOUBLE_DIGITS && most('wholeDigits') <= SAFE_DIGITS) ||
+    values.some(({ tally }) => /\de-/i.test(tally.example));
   const isPrintedDouble = scale > MAX_AMOUNT_SCALE && fitsDouble;
   if (isPrintedDouble || width > LONG_WIDTH || values.some(({ tally }) => hasExponent(tally)))
     return { type: 'DOUBLE', isExact: fitsDouble };

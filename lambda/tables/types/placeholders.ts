@@ -1,7 +1,9 @@
 // A number or a date that stands for no value, such as -9999 or 9999-12-31. It is a known one, and far from the others.
 import type { Tally } from './classifier.ts';
 import type { ConversionInput, FieldDoubt } from './conversion.ts';
-import { whole } from './spellings.ts';
+import { areYearFirst } from './date-formats.ts';
+import { samplesOf } from './ranks.ts';
+import { FAR_DAYS, whole } from './spellings.ts';
 
 /** What instruments, statistics packages, well logs, rasters and the US Census write. */
 export const SENTINEL = String.raw`-9{3,}(\.[09]+)?|-999\.25|-32768|-2147483648|-(2{9}|3{9}|5{9}|6{9}|8{9})`;
@@ -9,26 +11,26 @@ export const SENTINEL = String.raw`-9{3,}(\.[09]+)?|-999\.25|-32768|-2147483648|
 const MAY_BE_SENTINEL = String.raw`-99(\.[09]+)?|9{3,}(\.[09]+)?|32767|65535|2147483647|4294967295`;
 const IS_SENTINEL = whole(`${SENTINEL}|${MAY_BE_SENTINEL}`);
 /** How many times the size of all others one of those is, if it is negative or not. */
-const FAR = { below: 2, above: 20 };
+export const FAR = { below: 2, above: 20 };
 /** The zero or the end of a program's calendar, in any order. */
 const FAR_YEAR = /\b(0001|1753|1899|190[01]|1969|1970|2099|2999|3000|4712|9999)\b/;
 const TURN_OF_YEAR = /\b(0?1\W(0?1|jan)|(12|dec)\W3[01]|3[01]\W(12|dec))(?!\d)/i;
 const FAR_YEARS = 40;
 
-const mayBePlaceholder = (text: string): boolean =>
-  IS_SENTINEL.test(text) || (FAR_YEAR.test(text) && TURN_OF_YEAR.test(text));
+export const mayBePlaceholder = (text: string): boolean =>
+  IS_SENTINEL.test(text) || FAR_DAYS.includes(text) || (FAR_YEAR.test(text) && TURN_OF_YEAR.test(text));
 const isNegative = ({ example }: Tally): boolean => example.startsWith('-');
 const sizeOf = ({ example }: Tally): number => Number(/\d+/.exec(example.replace(/,(?=\d{3})/g, ''))?.[0] ?? 0);
 const decadeOf = ({ decades }: Tally): number => decades.mdy ?? decades.dmy ?? 0;
 
-/** Whether a column's least or greatest value makes it worth reading the others. Many values fill a range up to 9999. */
-export function isTellingBound(text: string | undefined, rowCount: number): boolean {
-  const mayEndRange =
-    whole(MAY_BE_SENTINEL).test(text ?? '') && rowCount > Math.abs(Number(text)) && !text?.includes('.9');
-  return text !== undefined && mayBePlaceholder(text) && !mayEndRange;
-}
+/** Many values fill a range up to 9999. */
+export const mayEndRange = (text: string): boolean => whole(MAY_BE_SENTINEL).test(text) && !text.includes('.9');
 
 function standsApart(own: Tally, others: Tally[]): boolean {
+  if (FAR_DAYS.includes(own.example)) {
+    const days = samplesOf(others);
+    return areYearFirst(days) && days.every((day) => Math.abs(Number(day) - Number(own.example)) >= FAR_YEARS * 1e4);
+  }
   if (own.kind === 'date') {
     const areFar = others.every((one) => Math.abs(decadeOf(one) - decadeOf(own)) >= FAR_YEARS);
     return areFar && !others.every(({ example }) => TURN_OF_YEAR.test(example));
@@ -46,7 +48,8 @@ export function placeholderQuestion({ uses }: ConversionInput, fits: Tally[], ty
     const isSure = whole(SENTINEL).test(example);
     if (uses.functions.length > 0 || (isSure && uses.literals.length === 0)) return true;
     // In a comparison, a value above all others may well stand for no limit.
-    const isLow = kind === 'date' ? decadeOf(own) < 2000 : isNegative(own);
+    const isLow =
+      kind === 'date' ? decadeOf(own) < 2000 : isNegative(own) || (FAR_DAYS.includes(example) && example < '2');
     return (
       isLow &&
       uses.literals.length > 0 &&

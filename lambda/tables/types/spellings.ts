@@ -18,7 +18,7 @@ const MEASURE = `${GAP}(?:[mµun]?s|min|h|[kKMGT](?:i?B|i)|[km]?g|lbs?|[kcm]?m|m
 
 /** Marks between thousands that are never a decimal separator. */
 export const GROUP_MARKS = `${SPACES}'’`;
-const EXPONENT = String.raw`(?:[eE][-+]?[0-2]?\d\d?)?`;
+const EXPONENT = String.raw`(?:[eE](?:-3[0-2]\d|[-+]?(?:30[0-7]|[0-2]?\d\d?)))?`;
 export const FIGURES = String.raw`[.,]?\d(?:[.,${GROUP_MARKS}]?\d)*${EXPONENT}`;
 /** As in `9,-` and Fortran's `9.` */
 export const NO_DECIMALS = String.raw`[.,][-–]{1,2}|\.`;
@@ -85,6 +85,19 @@ const DAY = [
 export const DATE = String.raw`${WEEKDAY}?(?:(?:${DAY})(?:${CLOCK})?|${MONTH} +\d\d?${CLOCK} ?\d{4})|${MONTH_OF_YEAR}`;
 /** A date that CAST reads as it is. */
 export const ISO_DATE = String.raw`\d{4}-(?:0[1-9]|1[0-2])-\d\d(?:[T ](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,9})?(?:Z| UTC|[-+][01]\d(?::[0-5]\d)?)?)?`;
+
+/** The zero or the end of a program's calendar, in eight digits. */
+export const FAR_DAYS = [
+  '00000000',
+  '00010101',
+  '17530101',
+  '18991230',
+  '19000101',
+  '20991231',
+  '29991231',
+  '47121231',
+  '99991231',
+];
 
 const PAST_THE_HOUR = String.raw`:[0-5]\d(?::[0-5]\d(?:\.\d{1,9})?)?`;
 export const TIME = String.raw`(?:[01]?\d|2[0-3])${PAST_THE_HOUR}|(?:0?[1-9]|1[0-2])${PAST_THE_HOUR}${GAP}${HALF}`;

@@ -15,8 +15,8 @@ interface SeenText {
 export interface TextLook {
   /** A phrase may go on in the next line, in the table's next row, or on the next page. */
   isWrapped: boolean;
-  /** Of HTML or XML: what is seen as something else, such as `&amp;`. */
-  markup?: { pattern: RegExp; seen: (stored: string) => string } | undefined;
+  /** What is seen as something else, such as `&amp;` in HTML or `""` in CSV, and a `sign` of it that is quick to find. */
+  markup?: { sign: string; pattern: RegExp; seen: (stored: string) => string } | undefined;
 }
 
 type TextRange = [start: number, end: number];
@@ -165,7 +165,7 @@ export function hidingTest({ pattern, regex, ignoreCase }: Pattern): (bytes: Buf
     const text = lazy(() => bytes.toString('latin1'));
     const isNarrow = isAscii(bytes);
     const hasEscapes = bytes.includes(BACKSLASH);
-    const hasCodes = bytes.includes(ESCAPE) || (markup !== undefined && bytes.includes('&'));
+    const hasCodes = bytes.includes(ESCAPE) || (markup !== undefined && bytes.includes(markup.sign));
     if (regex) return hasCodes || hasEscapes || !isNarrow;
     if (!isNarrow && WORD_BREAKERS.some((sign) => bytes.includes(sign))) return true;
     const hasAsciiEscapes = hasEscapes && bytes.includes('\\u00');

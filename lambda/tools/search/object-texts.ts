@@ -59,14 +59,19 @@ function withinOf({ member, parent, path }: Visit): MemberNames {
   return member ? { member: path } : {};
 }
 
+/** Inside a cell. Two quotes by themselves are an empty one. */
+const DOUBLED_QUOTE = /(?<![,;\t]|^)""|""(?![,;\t]|$)/gm;
+
 /** Markup is known by its name or type, since a search that goes on in the middle of it does not see its start. */
 async function lookOf({ source, format }: Pick<Content, 'source' | 'format'>): Promise<TextLook> {
+  if (format === 'text' && /\.[ct]sv$/i.test(source.name))
+    return { isWrapped: false, markup: { sign: '""', pattern: DOUBLED_QUOTE, seen: () => '"' } };
   const [, byName] = /\.(x?html?|xml|svg|rss|kml|gpx)$/i.exec(source.name) ?? [];
   const kind = byName ?? /html|xml/.exec(source.headers?.contentType ?? '')?.[0];
   if (format !== 'text' || !kind) return { isWrapped: formatNamed(format).isWrapped ?? false };
   const isHtml = /htm/i.test(kind);
   const { INLINE_MARKUP, REFERENCE, markupText } = await import('../../formats/html.ts');
-  return { isWrapped: isHtml, markup: { pattern: isHtml ? INLINE_MARKUP : REFERENCE, seen: markupText } };
+  return { isWrapped: isHtml, markup: { sign: '&', pattern: isHtml ? INLINE_MARKUP : REFERENCE, seen: markupText } };
 }
 
 /** Why a member was not searched, if the rest of its object still can be. */

@@ -1,0 +1,56 @@
+// A key that one column spells in two ways would count as two keys.
+import { excerpt } from '../../formats/rows/notes.ts';
+import type { Tally } from './classifier.ts';
+import { CODE_NAME } from './codes.ts';
+import { AS_TEXT, type FieldDoubt } from './conversion.ts';
+import { samplesOf } from './ranks.ts';
+import { matches, MONTH, replaced, whole } from './spellings.ts';
+
+/** The unit in `types` that gives each code one spelling. */
+export const PLAIN = 'plain';
+
+const UUID = '[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}';
+const IS_UUID = whole(UUID);
+const IS_NAMED_MONTH = whole(String.raw`${MONTH}[-. /]+\d{4}|\d\d?/\d{4}`);
+
+/** Without the apostrophe of an export or the `.0` of pandas, and a UUID in lower case. */
+export function plainCode(text: string): string {
+  return `if(${matches(text, UUID)}, lower(${text}), ${replaced(text, String.raw`^'|^(\d+)\.0$`, String.raw`\1`)})`;
+}
+
+function respeltCode(name: string, samples: string[]): string | undefined {
+  const uuids = samples.filter((value) => IS_UUID.test(value));
+  const areCodes = CODE_NAME.test(name) && samples.some((value) => /^[A-Z]+-?\d+$/i.test(value));
+  return (
+    samples.find((value) => /^'\d[\d-]+$/.test(value) || (areCodes && /^\d+\.0$/.test(value))) ??
+    (uuids.some((value) => /[a-f]/.test(value)) ? uuids.find((value) => /[A-F]/.test(value)) : undefined)
+  );
+}
+
+export function spellingQuestion(name: string, values: Tally[]): FieldDoubt | undefined {
+  const samples = samplesOf(values);
+  const code = respeltCode(name, samples);
+  if (code) {
+    const plain = {
+      meaning: 'Without an apostrophe or .0, and UUIDs in lower case',
+      request: { type: 'VARCHAR', unit: PLAIN },
+    };
+    const cause = `holds codes such as ${excerpt(code)}, which may be spelt otherwise elsewhere`;
+    return { kind: 'type', cause, choices: [AS_TEXT, plain], changesGroups: !samples.every((one) => one[0] === "'") };
+  }
+  const {
+    named = [],
+    iso = [],
+    other,
+  } = Object.groupBy(samples, (value) =>
+    IS_NAMED_MONTH.test(value) ? 'named' : /^\d{4}-(0[1-9]|1[0-2])$/.test(value) ? 'iso' : 'other',
+  );
+  if (named.length === 0 || iso.length === 0 || other) return undefined;
+  const months = {
+    meaning: 'As the first days of months',
+    request: { type: 'DATE' },
+    options: { date_format: '%Y-%m' },
+  };
+  const cause = `spells months both as ${excerpt(named[0]!)} and as ${excerpt(iso[0]!)}`;
+  return { kind: 'type', cause, choices: [AS_TEXT, months], changesGroups: true };
+}
