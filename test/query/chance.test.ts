@@ -72,6 +72,16 @@ test.each([
     'a,w,44 a,x,44 a,y,88 a,z,45 a,,221 b,x,431 b,y,172 b,,603 c,x,97 c,y,318 c,,415',
     8,
   ],
+  ['a total that sorting has put second', '1,x,619.125 All,,1703.28 2,x,564.867 3,x,519.285', 3],
+  ['a rounded total of both signs among its rows', 'a,x,3.361 b,x,-0.569 TOTAL,x,-1.3 c,x,-4.092', 3],
+  ['a mean too short to check, among numbers', '1,x,0.044 2,x,0.036 3,x,0.043 Average,x,0.1', 3],
+  ['a rough sum in a last row without keys', 'a,x,0.0086 b,y,0.0117 c,z,0.017 ,,0.04', 3],
+  ['a grand total beside rows without a key', 'a,x,517 b,,203 c,y,88 d,,121 Total,,929', 4],
+  [
+    'a total that omits a row, beside one that equals the two above it',
+    'a,x,21 b,x,43 c,x,64 d,x,17 e,x,64 Total,x,145',
+    5,
+  ],
 ])('%s is left out, or a choice leaves it out', async (_, rows, count) => {
   expect([await outcome(csv('group,item,n', rows.split(' ')), COUNT)].flat()).toContain(String(count));
 });

@@ -32,7 +32,7 @@ test.each([
   expect(await outcome(lines(text), select('sum(n)'), 'a.txt')).toBe('42');
 });
 
-test('lines inside a quoted answer are no rows where each row starts with a quote', async () => {
+test('lines inside a quoted answer are no rows where the header has quotes too', async () => {
   const text = '"n","why"\n"1","Two reasons:\n\nA: it is low, I think\nB: it is odd, too"\n"2","None"\n';
   expect(await outcome(text, select('count(*)'))).toBe('2');
 });
@@ -42,4 +42,9 @@ test.each([
   ['p / 999999999999998592 / 3.5e-12', 'min(p)', '3.5e-12'],
 ])('%s are doubles', async (text, list, expected) => {
   expect(await outcome(lines(text), select(list))).toBe(expected);
+});
+
+test('between tabs, a point before three digits is a question unless another value shows what it is', async () => {
+  expect(await outcome('k\tn\na\t150\nb\t1.023\n', select('sum(n)'))).toEqual(['151.023', '1173']);
+  expect(await outcome('k\tn\tshare\na\t150\t0.5\nb\t1.023\t0.25\n', select('sum(n)'))).toBe('151.023');
 });

@@ -157,7 +157,7 @@ export function repairingReader({ delimiter, quoting, sample, width }: Dialect, 
   const isQuoting = ({ quoted, cells }: TextRecord, at: number): boolean =>
     quoted?.some((column) => at === 0 || cells[column]!.includes('"')) === true;
   const mayNotQuote = !',; '.includes(delimiter) && !sample.some(isQuoting);
-  const quotesFirst = sample.every(({ quoted }) => quoted?.includes(0));
+  const quotesRightly = sample.some(isQuoting) && !sample.some((record) => record.hasBareQuote);
   const hasBareQuotes = mayNotQuote && sample.some((record) => record.hasBareQuote);
 
   return (text, start, isAll) => {
@@ -180,16 +180,14 @@ export function repairingReader({ delimiter, quoting, sample, width }: Dialect, 
     const lines = source.split(/[\r\n]+/).flatMap((line) => (line === '' ? [] : [line.split(delimiter)]));
     const isLikeFirst = (cells: string[]): boolean =>
       lines[0]!.every((cell, at) => !isFigure(cell) || !isLabel(cells[at]));
-    const rows = lines.filter(
-      (cells) => cells.length === width && isLikeFirst(cells) && (!quotesFirst || cells[0]!.startsWith('"')),
-    );
+    const rows = lines.filter((cells) => cells.length === width && isLikeFirst(cells));
     if (rows.length === lines.length && (mayNotQuote || (!isEven && lines.length > 1))) {
       const literal = recordReader(delimiter, 'none')(text, start, isAll);
       if (literal) flag(literal, 'strayQuote');
       return literal;
     }
     const hasRowInside = lines.slice(1).some((cells) => (mayNotQuote ? cells.length === width : rows.includes(cells)));
-    if (hasRowInside && (mayNotQuote || rows.length > 1)) flag(record, 'mayHideRows');
+    if (hasRowInside && (mayNotQuote || (rows.length > 1 && !quotesRightly))) flag(record, 'mayHideRows');
     return record;
   };
 }

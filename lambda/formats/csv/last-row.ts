@@ -1,7 +1,15 @@
 // A last row that does not add up, and may yet be no data: a total that is out of date, or a file's trailer.
 import type { ColumnSums } from './column-sums.ts';
-import { isFigure, isLabel, type Row, shapeOf } from './row.ts';
-import { BARE_LABEL, isAmount, MAY_BE_NAME, SUM_LABEL } from './total-signs.ts';
+import { EMPTY, isFigure, isLabel, type Row, shapeOf } from './row.ts';
+import { isNear } from './sum.ts';
+import { BARE_LABEL, BARE_MEAN, isAmount, MAY_BE_NAME, SUM_LABEL } from './total-signs.ts';
+
+/** What the rows above the last add up to, and the first of them. */
+interface RowsAbove {
+  count: number;
+  sums: Float64Array;
+  sample: Row[];
+}
 
 /** Whether a row starts with a text that is spelt unlike those of all the first rows, which are spelt alike. */
 export function standsOut({ cells: [first = ''] }: Row, sample: Row[]): boolean {
@@ -28,18 +36,21 @@ export function mayBeStaleTotal({ cells }: Row, amounts: Float64Array, above: Co
   return isAmongFigures || !MAY_BE_NAME.test(cells[at]!) || !amounts.some(isAmount) || amounts.some(isLarge);
 }
 
+/** Whether a last row is shaped as a summary, though its figures have too few digits to prove it. */
+export function mayBeRoughSummary({ cells }: Row, amounts: Float64Array, { count, sums, sample }: RowsAbove): boolean {
+  const [first = ''] = cells;
+  if (BARE_MEAN.test(first)) return sample.filter((row) => isFigure(row.cells[0]!)).length * 2 > sample.length;
+  const isNew = (column: number): boolean => sample.every((row) => row.cells[column]);
+  const gaps = [...amounts.keys()].filter((column) => amounts[column] === EMPTY && isNew(column));
+  const isNearSum = (amount: number, column: number): boolean => isNear({ sum: sums[column]!, size: 0, count }, amount);
+  return gaps[0] === 0 && gaps.length > 1 && !cells.some(isLabel) && amounts.some(isNearSum);
+}
+
 /**
  * Whether a last row is a control record, such as `T|000123`: it has the number of records, with or without the header
  * and itself, and another sign, since a small amount may be that number by chance.
- *
- * @param above What the rows above it add up to, and the first of them.
  */
-export function isTrailer(
-  row: Row,
-  amounts: Float64Array,
-  above: { count: number; sums: Float64Array; sample: Row[] },
-): boolean {
-  const { count, sums, sample } = above;
+export function isTrailer(row: Row, amounts: Float64Array, { count, sums, sample }: RowsAbove): boolean {
   const [label = ''] = row.cells;
   const numberAt = (index: number, column: number): number => Number(sample[index]?.cells[column]);
   const isSerial = (column: number): boolean =>

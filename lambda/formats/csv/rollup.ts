@@ -49,13 +49,17 @@ export function addKeyless(sums: Omit<RollupSums, 'all'>, rows: Float64Array, fi
 }
 
 /** @param files Those of one file, or of all the files of a table. */
-export function isRollup(files: RollupSums[], unlikely = UNLIKELY / 4): boolean {
+export function isRollup(files: (RollupSums & Partial<FileSums>)[], unlikely = UNLIKELY / 4): boolean {
   const sumOf = (part: (file: RollupSums) => number | undefined): number =>
     files.reduce((sum, file) => sum + (part(file) ?? 0), 0);
   if (sumOf(({ keylessCount }) => keylessCount) < 2) return false;
   return columnsOf(files).some((at) => {
     const own = sumOf(({ keyless }) => keyless[at]);
     const data = sumOf(({ all }) => all[at]) - own;
+    // A grand total is half of its column, whichever rows lack a key beside it.
+    const isHalf = ({ column, amount }: FileSums['peaks'][number]): boolean =>
+      column === at && Math.abs(amount / own - 1) < 1e-9;
+    if (files.some(({ peaks }) => peaks?.some(isHalf))) return false;
     return LEVELS.some((levels) => Math.abs(own / data - levels) < 1e-9 && levels * rarity(data) > unlikely);
   });
 }

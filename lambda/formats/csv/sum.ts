@@ -25,19 +25,23 @@ export function addTo(rows: Sum, amount: number, times = 1): void {
   rows.count += times;
 }
 
+const stepOf = (amount: number): number => (Number.isInteger(amount) ? 1 : Math.abs(amount) / rarity(amount));
+
 export function addsUp({ sum, size, count }: Sum, amount: number, mark?: Mark): boolean {
   const error = Math.abs(sum - amount);
   if (count === 0 || error > size * (mark ? NEAR : ROUNDING)) return false;
   if (error <= size * (mark === 'label' ? ROUNDING : Number.isInteger(amount) ? 0 : ROUNDING / 10)) return true;
-  // Each figure may be rounded by itself.
-  const step = Number.isInteger(amount) ? 1 : mark ? Math.abs(amount) / rarity(amount) : 0;
-  return count > 1 && error <= (step * (count + 1)) / 2;
+  // The total may be rounded, and so may each figure.
+  const step = stepOf(amount);
+  return count > 1 && error <= (step * (mark || step === 1 ? count + 1 : 1)) / 2;
 }
 
 /** Against an amount's adding up by chance. */
 export function oddsOfSum({ sum, size, count }: Sum, amount: number): number {
   const net = Math.abs(sum) / size;
-  if (net > 1 - 1e-9 || count * net > LONG) return oddsOf(amount, Math.round(count * net));
+  // Of two sums within the rounding of a total, the closer is the likelier.
+  const steps = Math.min(Math.round(Math.abs(sum - amount) / stepOf(amount)), count);
+  if (net > 1 - 1e-9 || count * net > LONG) return oddsOf(amount, Math.round(count * net)) / (1 + steps) ** 2;
   // A sum of both signs stays small, so that each row has its chance to equal it.
   return (Math.min(rarity(amount), Math.abs(amount / (sum - amount))) / count) * (count > LONG ? net : 1);
 }

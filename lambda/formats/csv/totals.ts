@@ -81,7 +81,7 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
     const inside = isWithHeld ? suspects.slice(start.heldCount) : [];
     // Totals that add up to a further total are no data for that, and nor is a subtotal for a sum that may be chance.
     if (isWithHeld && columns.rowCount === start.rowCount && inside.every(({ isBare }) => isBare)) return;
-    if (!isCertain && inside.some(({ isBare, state }) => isBare && state === 'doubtful')) return;
+    if (!isCertain && inside.some(({ isBare }) => isBare)) return;
     if (isWithHeld || isCertain) boundaries.length = since + 1;
     if (!isWithHeld && !(isCertain && count > 1)) return;
     held.set(start.held);
@@ -113,7 +113,7 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
       if (isFit && match.count > 1 && match.error <= CLOSE_MEAN * match.hits.length)
         return isMarked || formula || (match.count > 2 && !mayBeRating) ? ['total', 'sum'] : DOUBTFUL;
       if (formula) return suspect.amounts.some(isAmount) ? DOUBTFUL : ['total', 'sum'];
-      return match?.misses === 0 ? ['labelled', 'weak'] : ONLY_LABELLED;
+      return match && match.hits.length > match.misses ? ['labelled', 'weak'] : ONLY_LABELLED;
     }
     const { isBare, amounts } = suspect;
     const isZeroSum = (amount: number, at: number): boolean =>

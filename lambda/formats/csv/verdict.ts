@@ -2,11 +2,12 @@
 import type { TableContext } from '../rows/context.ts';
 import { type ClosingRows, SUMMARY_ROWS } from './closing-rows.ts';
 import type { ColumnSums } from './column-sums.ts';
-import { isTrailer, mayBeStaleTotal, standsOut } from './last-row.ts';
+import { isTrailer, mayBeRoughSummary, mayBeStaleTotal, standsOut } from './last-row.ts';
 import type { GroupFinder } from './group-finder.ts';
 import { type LabelUse, type LabelUses, mostlyMisses } from './label-uses.ts';
 import { addKeyless, grandTotalsOf, isRollup, type RollupSums, tooManyTotals } from './rollup.ts';
-import { EMPTY, type Row } from './row.ts';
+import { EMPTY, isFigure, type Row } from './row.ts';
+import { addsUp } from './sum.ts';
 import { isAmount, isPlainTotal, MEAN_LABEL, rarity, ROUNDING, STATISTIC, UNLIKELY } from './total-signs.ts';
 
 /** A row that is or may be a total. */
@@ -85,16 +86,22 @@ function judgeLabelled<Handle>(evidence: Evidence<Handle>): FoundTotals<Suspect<
   const { columns, suspects, lastSum, uses } = evidence;
   const taken = evidence.totals.filter((one) => !isData(evidence, one));
   const endsInTotals = taken.at(-1)?.position === columns.rowCount;
+  // One row that a total leaves out may be a row that was added since.
+  const areShown = taken.filter(({ shownBy }) => shownBy).length > 1;
   const isSure = ({ use, isWeak, shownBy }: Suspect<Handle>): boolean =>
-    shownBy ? isSure(shownBy) : !(use && mostlyMisses(use)) && (!isWeak || endsInTotals);
+    shownBy
+      ? (areShown || use !== undefined) && isSure(shownBy)
+      : !(use && mostlyMisses(use)) && (!isWeak || endsInTotals);
   const hasTotals = taken.length > 0 || suspects.some(({ state, isBare }) => state === 'doubtful' && isBare);
-  // A report of the largest items starts with the total of all.
-  const outweighs = ({ isBare, position, amounts }: Suspect<Handle>): boolean =>
-    isBare &&
-    position === 0 &&
+  const all = columns.allSums();
+  // Sorting may put a total anywhere, and a report of the largest items starts with the total of all.
+  const outweighs = ({ isBare, position, amounts, use }: Suspect<Handle>): boolean =>
     amounts.some((amount, at) => {
-      const others = columns.sums[at]! + columns.held[at]! - amount;
-      return isAmount(amount) && (amount === others || (columns.rowCount > 2 && amount > columns.sums[at]!));
+      const sum = all[at]! - amount;
+      const others = { sum, size: Math.abs(sum), count: columns.rowCount };
+      const isSum = use?.misses === 1 && ((isBare && at > 0) || rarity(amount) > 9) && addsUp(others, amount, 'label');
+      const isAbove = isBare && position === 0 && columns.rowCount > 2 && amount > columns.sums[at]!;
+      return isAmount(amount) && (isSum || isAbove);
     });
   const isDoubtful = (one: Suspect<Handle>): boolean =>
     one.state === 'doubtful' ||
@@ -171,7 +178,8 @@ function judgeClosing<Handle>(evidence: Evidence<Handle>, certain: Set<Suspect<H
   const { after, cause, rows = [] } = closing.trailing ?? {};
   for (const { row, item } of cause && isData(evidence, cause) ? [] : rows) {
     const isStatistic = row.cells.some((cell) => STATISTIC.test(cell) || MEAN_LABEL.test(cell));
-    if (after === 'total') found[isStatistic && certain.has(cause!) ? 'totals' : 'doubtful'].push(item);
+    if (after === 'total')
+      found[isStatistic && !isFigure(row.cells[0]!) && certain.has(cause!) ? 'totals' : 'doubtful'].push(item);
     else if (isStatistic && item.position > 1 && !isData(evidence, item)) found.doubtful.push(item);
   }
   if (!latest) return found;
@@ -180,7 +188,7 @@ function judgeClosing<Handle>(evidence: Evidence<Handle>, certain: Set<Suspect<H
   const sums = columns.allSums().map((sum, column) => sum - (isAmount(amounts[column]) ? amounts[column]! : 0));
   const above = { count: columns.rowCount + suspects.length - 1, sums, sample: sample.filter((one) => one !== row) };
   const isStale = !isData(evidence, suspect) && mayBeStaleTotal(row, amounts, columns, sample);
-  if (isStale || isTrailer(row, amounts, above)) found.doubtful.push(suspect);
+  if (isStale || mayBeRoughSummary(row, amounts, above) || isTrailer(row, amounts, above)) found.doubtful.push(suspect);
   return found;
 }
 
@@ -205,7 +213,7 @@ export function verdictOn<Handle>(ctx: TableContext, key: string, evidence: Evid
   const certain = new Set(labelled.totals);
   const grouped = evidence.groups.finish(unlikely);
   // Where totals lack a key, so does one that has no amount.
-  const areKeyless = grouped.totals.some((one) => one.amounts.includes(EMPTY));
+  const areKeyless = grouped.totals.filter((one) => one.amounts.includes(EMPTY)).length > 1;
   const blank = evidence.keyless.filter(({ amounts }) => areKeyless && !amounts.some(Number.isFinite));
   const unlabelled = grouped.totals.length > 0 ? [...grouped.totals, ...blank] : doubtUnlabelled(evidence, unlikely);
   const scattered = doubtScattered(ctx, key, evidence, certain, unlikely, unlabelled);

@@ -73,6 +73,8 @@ function customarySeparator(tallies: Tally[]): Separator | undefined {
   if (unclear.some(({ example }) => /\$.*\.\d{2}0\b/.test(example))) return undefined;
   if (unclear.every(({ example }) => /^\W*[$£¥₹]/.test(example))) return '.';
   if (allHave(',')) return hasThousands ? '.' : undefined;
+  // Spreadsheets of every locale write tabs.
+  if (delimiter === '\t') return undefined;
   // A writer that leaves out the decimals of 950 would not keep the zeros of 1.200.
   const keepsZeros = hasThousands && unclear.some((tally) => figuresOf(tally).endsWith('0'));
   return allHave('.') && !keepsZeros && unclear.every((tally) => /^%?$/.test(unitOf(tally))) ? '.' : undefined;
