@@ -1,4 +1,5 @@
 import { quote, ToolError } from '../core/errors.ts';
+import { checkGroupByAll } from './grouping.ts';
 import { withFixedPivots } from './rewrite.ts';
 import { type JsonUses, jsonUses } from './json-usage.ts';
 import type { Session } from './session.ts';
@@ -168,6 +169,7 @@ export async function inspectStatement(session: Session, sql: string, tables: st
     if (text === sql && !statement.hasOpenPivot) statement.tree = tree;
     visit(statements[0]!.node, new Set());
   }
+  await checkGroupByAll(session, statement.selects);
   for (const key of paths.flatMap((path) => path.slice(rowNames.has(path[0]!) && path.length > 1 ? 2 : 1)))
     statement.keys.add(key);
   // Once an object is read by its keys, a JSON path in a string has to find its key among them.

@@ -43,6 +43,7 @@ export interface Node {
   modifiers?: { type: string; orders?: { expression: Node }[]; distinct_on_targets?: Node[] }[];
   group_expressions?: Node[];
   aggregate_handling?: string;
+  having?: Node;
   condition?: Node;
   subquery?: { node: Node };
   /** What DESCRIBE or SUMMARIZE is applied to. */

@@ -1,12 +1,13 @@
 // Large Parquet files are not read whole, so their footers must suggest that two overlap: an id or a time of one runs
 // on into the range of the other. A few columns of those rows then decide.
-import { hasCode } from '../core/errors.ts';
+import { hasCode, ignoring } from '../core/errors.ts';
 import { fetchChunks, storedColumnsIn } from '../formats/parquet/chunks.ts';
 import type { ParquetPart } from '../formats/parquet/footer.ts';
 import { type RowGroup, rowGroupsOf } from '../formats/parquet/statistics.ts';
 import type { TableContext } from '../formats/rows/context.ts';
-import { AMOUNT_TYPE, type Part, type Range, scanOf, type StoredColumn } from '../formats/rows/part.ts';
+import { groupBy, type Part, type Range, scanOf, type StoredColumn } from '../formats/rows/part.ts';
 import { asRefusal, EngineError } from '../sql/pool.ts';
+import { findRun, tellingColumns } from './parquet-runs.ts';
 import { columnIn, storedSql } from './table.ts';
 
 const KEY_TYPE = /INT(EGER)?$|^(DATE|TIMESTAMP|VARCHAR)/;
@@ -69,14 +70,6 @@ function suspectsOf(earlier: FileSpans, later: FileSpans): Suspects[] {
   return found.slice(0, 1);
 }
 
-/** The key, the first column, and the last amounts. */
-function tellingColumns({ earlier, later, key }: Suspects): string[] {
-  const isShared = ({ name, type }: StoredColumn): boolean => columnIn(later.part, name)?.type === type;
-  const columns = earlier.part.layout.columns.filter(isShared);
-  const amounts = columns.filter(({ type = '' }) => AMOUNT_TYPE.test(type)).slice(-2);
-  return [...new Set([key, ...[...columns.slice(0, 1), ...amounts].map(({ name }) => name)])];
-}
-
 async function shareRows(
   { session, context }: TableContext,
   suspects: Suspects,
@@ -87,7 +80,8 @@ async function shareRows(
   const [first] = meeting(later, earlier.spans.get(key)!) as [RowGroup];
   const around = meeting(earlier, spanOf([first], key));
   if (around.length === 0) return [false];
-  const names = tellingColumns(suspects);
+  const shared = earlier.part.layout.columns.filter(({ name, type }) => columnIn(later.part, name)?.type === type);
+  const names = new Set([key, ...tellingColumns(shared).map(({ name }) => name)]);
   const sides = [around, [first]].map((groups) => {
     const rows: Range = [groups[0]!.rows[0], groups.at(-1)!.rows[1]];
     const part = { ...groups[0]!.part, rowRanges: [rows] };
@@ -115,8 +109,7 @@ async function shareRows(
   return answer instanceof EngineError ? [false] : answer[0]!;
 }
 
-/** @param groups The files that are compared with each other. */
-export async function findOverlap(ctx: TableContext, groups: ParquetPart[][]): Promise<Overlap | undefined> {
+async function overlapByKeys(ctx: TableContext, groups: ParquetPart[][]): Promise<Overlap | undefined> {
   const parts = groups.flat();
   const isKey = ({ name, type = '' }: StoredColumn, at: number): boolean =>
     // pandas stores ids as floats once one is missing.
@@ -146,4 +139,22 @@ export async function findOverlap(ctx: TableContext, groups: ParquetPart[][]): P
     if (isShared) return { earlier: pair.earlier.part, later: pair.later.part, key: isId ? pair.key : undefined };
   }
   return undefined;
+}
+
+/**
+ * @param groups The files that are compared with each other.
+ * @param read The folded names of the columns that the statement reads in full.
+ */
+export async function findOverlap(
+  ctx: TableContext,
+  groups: ParquetPart[][],
+  read: ReadonlySet<string>,
+): Promise<Overlap | undefined> {
+  const found = await overlapByKeys(ctx, groups);
+  const alike = groups.flatMap((own) => groupBy(own, ({ layout }) => layout.id)).filter(({ length }) => length > 1);
+  for (const some of found ? [] : groupBy(alike, ([first]) => first!.layout.id)) {
+    const pair = await findRun(ctx, some, read).catch(ignoring('EntityTooLarge'));
+    if (pair) return { earlier: pair[0], later: pair[1] };
+  }
+  return found;
 }

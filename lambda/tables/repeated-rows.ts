@@ -104,8 +104,16 @@ function askAboutOverlap(ctx: TableContext, overlap: Overlap | undefined): void 
   ctx.doubts.push({ kind: 'files', message, readings });
 }
 
-/** Raises one doubt at most, since the answer to it changes the files. */
-export async function askAboutRepeats(ctx: TableContext, { parts, partitions }: Table): Promise<void> {
+/**
+ * Raises one doubt at most, since the answer to it changes the files.
+ *
+ * @param read The folded names of the columns that the statement reads in full.
+ */
+export async function askAboutRepeats(
+  ctx: TableContext,
+  { parts, partitions }: Table,
+  read: ReadonlySet<string>,
+): Promise<void> {
   const { options } = ctx;
   const known = ctx.doubts.length;
   const isOpen = (): boolean => ctx.doubts.length === known;
@@ -122,6 +130,6 @@ export async function askAboutRepeats(ctx: TableContext, { parts, partitions }: 
     .map((group) => group.filter(isParquet).filter((part) => !part.rowRanges && isUnsettled(part)))
     .filter((group) => group.length > 1 && group.some(({ sample }) => !sample));
   if (isOpen() && mayOverlap && unread.length > 0 && !ctx.isPreview)
-    askAboutOverlap(ctx, await (await import('./parquet-overlap.ts')).findOverlap(ctx, unread));
+    askAboutOverlap(ctx, await (await import('./parquet-overlap.ts')).findOverlap(ctx, unread, read));
   if (isOpen() && options.duplicates !== 'skip' && !options.unique_by) askAboutSums(ctx);
 }

@@ -320,3 +320,30 @@ test('a million different rows are read once, though some of their hashes are eq
   const { bytes_fetched } = await query({ prefix: 'million/', sql: COUNT });
   expect(bytes_fetched).toBe(files.reduce((sum, [, text]) => sum + text.length, 0));
 });
+
+describe('Parquet files whose footers show no order', () => {
+  const file = (
+    from,
+    to,
+    { amount = 'hash(i) % 100000 / 100', town = "'T' || chr(65 + (hash(i, 1) % 26)::INT)" } = {},
+  ) => parquet(`SELECT ${town} AS town, ${amount} AS n, hash(i, 2) / 2e19 AS share FROM range(${from}, ${to}) t(i)`);
+  const counted = async (files, sql = COUNT) => [await outcomeOfFiles(files, sql)].flat();
+
+  test.each([
+    [3000, 2000, 5000],
+    [3000, 2990, 5000],
+    [3000, 0, 5000],
+    [300_000, 250_000, 400_000],
+  ])('overlap where one ends at %i and the other runs from %i to %i', async (end, start, last) => {
+    const files = { 'a.parquet': file(0, end), 'b.parquet': file(start, last) };
+    expect(await counted(files, 'SELECT count(n) FROM data')).toEqual([String(end + last - start), String(last)]);
+  });
+
+  test('do not overlap where only the amounts that the statement reads are equal, or follow a pattern', async () => {
+    const sql = 'SELECT count(n) FROM data';
+    const other = { 'a.parquet': file(0, 300_000), 'b.parquet': file(250_000, 400_000, { town: "'Oslo'" }) };
+    expect(await counted(other, sql)).toEqual(['450000']);
+    const cycle = (from, to) => parquet(`SELECT 'a' AS town, i % 500 AS n FROM range(${from}, ${to}) t(i)`);
+    expect(await counted({ 'a.parquet': cycle(0, 3100), 'b.parquet': cycle(3100, 5000) }, sql)).toEqual(['5000']);
+  });
+});

@@ -82,7 +82,7 @@ export class Grouping<Item> {
     const isPattern =
       isKnown || isMultiple || (amount === count + 1 && !isAlone) || (amount % 1024 === 0 && !isLabelled);
     const odds = Math.min(
-      oddsOfSum(group, amount) * (isLabelled ? UNLIKELY : row.amounts[0] === EMPTY ? 10 : 1),
+      oddsOfSum(group, amount) * (isLabelled ? UNLIKELY : isMarked && row.amounts[0] === EMPTY ? 10 : 1),
       isPattern ? 1 : Infinity,
     );
     // A report marks its totals alike.

@@ -34,6 +34,13 @@ const MAX_SUSPECTS = 10_000;
 const isStatistic = (formula: Row['formula'], label = ''): boolean =>
   formula ? formula === 'statistic' : MEAN_LABEL.test(label) && !SUM_LABEL.test(label);
 
+/** The columns in which an empty cell marks a total. Where most rows lack a value, those are only the keys. */
+function markingColumns(sample: Row[], width: number, keyAt: number): number[] {
+  const used = [...Array(width).keys()].filter((column) => sample.some(({ cells }) => cells[column]));
+  const withGaps = sample.filter(({ cells }) => used.some((column) => column > keyAt && !cells[column]));
+  return 2 * withGaps.length > sample.length ? used.filter((column) => column <= keyAt) : used;
+}
+
 type Judgement = [state: Suspect<unknown>['state'], fit: Fit];
 
 const DOUBTFUL: Judgement = ['doubtful', 'open'];
@@ -65,9 +72,8 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
   /** The last column of text before the amounts, and the rows that are empty there. */
   const figureAt = ({ cells }: Row): number => cells.findIndex((cell, at) => at > 0 && isFigure(cell));
   const keyAt = (sample.map(figureAt).find((at) => at > 0) ?? 1) - 1;
-  /** Where most rows lack a value, only a key that is missing marks a total. */
-  const isSparse = 2 * sample.filter(({ cells }) => cells.includes('', keyAt + 1)).length > sample.length;
-  const hasGap = (amounts: Float64Array): boolean => amounts.subarray(0, isSparse ? keyAt + 1 : width).includes(EMPTY);
+  const marking = markingColumns(sample, width, keyAt);
+  const hasGap = (amounts: Float64Array): boolean => marking.some((column) => amounts[column] === EMPTY);
   const keyless: Suspect<Handle>[] = [];
   const maxKeyless = ctx.isRollup ? MAX_ROLLUP_TOTALS : MAX_KEYLESS;
   const rollupSums = { keyless: new Float64Array(width), keylessCount: 0 };

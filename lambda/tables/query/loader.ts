@@ -152,7 +152,8 @@ async function loadSelection(
   const isListed = source.format !== undefined || source.writeLog !== undefined;
   // That format is how a caller asks for a lake table's files as they lie, with the replaced ones.
   const areTakenAsGiven = isListed || source.schema !== undefined || selection.files[0]?.format === 'parquet';
-  if (!areTakenAsGiven && parts.length > 1) await askAboutRepeats(ctx, table);
+  const readInFull = (ctx.filtered ? undefined : statement.used) ?? new Set<string>();
+  if (!areTakenAsGiven && parts.length > 1) await askAboutRepeats(ctx, table, readInFull);
   if (!source.schema) compareFiles(ctx, table, isListed);
   const named = statement.names
     .union(statement.keys)

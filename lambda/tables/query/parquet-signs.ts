@@ -101,7 +101,10 @@ async function hasSubtotal(
     // Any value that is a few times the usual one may head a few rows, so there only its digits count.
     const isSure = isLast ? Math.abs(sum) === size : members > FEW_ROWS && rarity(value) > UNLIKELY;
     const error = Math.abs(sum / value - Math.round(sum / value));
-    const odds = isSure ? oddsOf(value, members) : Math.min(rarity(value), 1 / error) / count;
+    // Amounts of both signs wander ever further from 0.
+    const odds = isSure
+      ? oddsOf(value, members)
+      : Math.min(rarity(value), 1 / error) / (isLast ? Math.sqrt(count) : count);
     return members > 1 && odds > unlikely && !(count <= 4 && isEvenlySpaced);
   });
 }
