@@ -50,7 +50,7 @@ function slackOf(amount: number, count: number): number {
 
 /** The same for a mean. Whole numbers, such as years and times, may all be within a small share of theirs. */
 function meanSlackOf(amount: number): number {
-  const rounded = Math.min(ROUGH_MEAN, 0.6 / rarity(amount));
+  const rounded = Math.min(ROUGH_MEAN, 1 / rarity(amount));
   return Number.isInteger(amount) ? rounded : Math.max(rounded, CLOSE_MEAN);
 }
 
