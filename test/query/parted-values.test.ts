@@ -31,6 +31,10 @@ describe('a field with one item or a list of them', () => {
     expect(await tagged(count("tags LIKE '%c%'"))).toBe('2');
   });
 
+  test('may be a list in a string', async () => {
+    expect(await records({ tags: '["a","b"]' }, { tags: ['c'] })('SELECT sum(len(tags)) FROM data')).toBe('3');
+  });
+
   test('may hold objects, at any depth', async () => {
     const orders = records({ order: { line: { n: 2 } } }, { order: { line: [{ n: 3 }, { n: 4 }] } });
     expect(await orders('SELECT sum(line.n) FROM (SELECT unnest("order".line) AS line FROM data)')).toBe('9');

@@ -158,7 +158,7 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
   function add(row: Row, amounts: Float64Array, isSetOff: boolean, handle: Handle): void {
     const labels = row.cells.filter((cell, at) => Number.isNaN(amounts[at]) && isTotalLabel(cell));
     // A group may be called Average, and have a Subtotal.
-    const label = labels.find((one) => !MEAN_LABEL.test(one) && BARE_LABEL.test(one)) ?? labels[0];
+    const label = labels.find((one) => BARE_LABEL.test(one)) ?? labels[0];
     const name = row.cells.find((cell, at) => Number.isNaN(amounts[at]) && !isFigure(cell));
     const isLabelled = row.formula || (label && amounts.some(Number.isFinite));
     const words = name?.split(' ').filter((_, at, all) => at === 0 || at === all.length - 1) ?? [];

@@ -3,6 +3,7 @@ import { quote } from '../../core/errors.ts';
 import { fold, identifier, literal } from '../../sql/sql.ts';
 import type { TableContext } from '../rows/context.ts';
 import { groupBy, type Leaf, type StoredColumn } from '../rows/part.ts';
+import { asList, decoded, keyOfOwnValue, oneOrMany } from './mixed.ts';
 import * as kinds from './shape.ts';
 import type { Shape } from './shape.ts';
 
@@ -14,9 +15,6 @@ const MAX_STRUCT_LEAVES = 1000;
 const REST = 'other_keys';
 /** DuckDB has no field without a name, and its Node client loses one called __proto__. */
 const UNUSABLE_FIELDS = ['', '__proto__'];
-
-/** The keys under which an object may hold what other records have as a plain value. */
-const OWN_VALUE = /^([_@]?id|value|amount|#text|\$\w+)$/i;
 
 /** As json_transform takes it. */
 type Structure = string | Structure[] | { [key: string]: Structure };
@@ -80,14 +78,6 @@ function failing(
   return (parsed, convert) => `if(${isUnfit(parsed)}, error(${literal(message)}), ${build(parsed, convert)})`;
 }
 
-/** The list that a field is, if its records have one string or object where they have no list of those. */
-function oneOrMany({ items, ...single }: Shape): Shape | undefined {
-  const kind = single.kinds & VALUE_KINDS & ~ARRAY;
-  if (!items || (kind !== STRING && kind !== OBJECT) || (items.kinds & VALUE_KINDS) !== kind) return undefined;
-  const all = [items, { ...single, kinds: single.kinds & ~ARRAY }].map(kinds.packShape);
-  return { kinds: ARRAY | (single.kinds & HAS_MARK), items: kinds.mergeShapes(all) };
-}
-
 /** Plans a value, and adds its leaves to `leaves`. */
 export function planOf(shape: Shape, position: Position, leaves: Leaf[], wanted: WantedValues): NestedPlan {
   const { path, key, listDepth, select } = position;
@@ -120,11 +110,10 @@ export function planOf(shape: Shape, position: Position, leaves: Leaf[], wanted:
   const list = isComputed ? oneOrMany(shape) : undefined;
   if (list) {
     const { structure } = planOf(list, position, [], wanted);
-    const asList = (json: string): string =>
-      parse(`if(json_type(${json}) IN ('VARCHAR', 'OBJECT'), json_array(${json}::JSON), ${json}::JSON)`, structure);
-    const inList: Position['select'] = (expression) => select((parsed) => expression(asList(parsed)));
+    const listIn = (json: string): string => parse(asList(json), structure);
+    const inList: Position['select'] = (expression) => select((parsed) => expression(listIn(parsed)));
     const own = planOf(list, { ...position, select: inList }, leaves, wanted);
-    return { structure: 'JSON', build: (parsed, convert) => own.build(asList(parsed), convert) };
+    return { structure: 'JSON', build: (parsed, convert) => own.build(listIn(parsed), convert) };
   }
 
   if (valueKinds === ARRAY) {
@@ -149,9 +138,8 @@ export function planOf(shape: Shape, position: Position, leaves: Leaf[], wanted:
     };
   }
 
-  const [ownKey = ''] =
-    fields.find(([key, field]) => OWN_VALUE.test(key) && field.kinds & valueKinds & (STRING | LITERAL)) ?? [];
-  const expanded = `${quote(path)} is a plain value in some records, and an object in others. Read it as JSON, as in coalesce(a->>${literal(ownKey)}, a->>'$').`;
+  const ownKey = keyOfOwnValue(shape);
+  const expanded = `${quote(path)} is a plain value in some records, and an object in others. Read it as JSON, as in coalesce(a->>${literal(ownKey ?? '')}, a->>'$').`;
 
   // Of keys that differ only in case, a struct can have one.
   const named = groupBy(
@@ -189,12 +177,8 @@ export function planOf(shape: Shape, position: Position, leaves: Leaf[], wanted:
   }
 
   if (valueKinds === OBJECT || valueKinds === 0) return asJson;
-  if (valueKinds & STRING && valueKinds & (ARRAY | OBJECT) && isIn(jsonUses?.json) && !isIn(jsonUses?.typed)) {
-    // A string may be the same object, encoded once more.
-    const isEncoded = (text: string): string => `regexp_matches(${text}, '^\\s*[{[]') AND json_valid(${text})`;
-    const decoded = (json: string): string => `if(${isEncoded(`${json} ->> '$'`)}, ${json} ->> '$', ${json}::VARCHAR)`;
+  if (valueKinds & STRING && valueKinds & (ARRAY | OBJECT) && isIn(jsonUses?.json) && !isIn(jsonUses?.typed))
     return { structure: 'JSON', build: (parsed, convert) => asJson.build(decoded(parsed), convert) };
-  }
 
   const texts = select((parsed) => originalText(shape, parsed));
   const flattenCount = Math.max(listDepth - 1, 0);

@@ -90,7 +90,10 @@ export function createLocator(
   };
 }
 
-/** All that readers learn of a statement. A table may call a column `name_2` or `name_in_file`, where names clash, and the key `a.b` may be inside `a` in some records. */
+/**
+ * All that readers learn of a statement. A table may call a column `name_2` or `name_in_file`, where names clash, and
+ * some records may have the key `a.b` inside `a`.
+ */
 function projectionOf(
   statement: Statement,
   { rename = {}, duplicates, unique_by = [] }: TableOptions,

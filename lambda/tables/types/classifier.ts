@@ -71,7 +71,10 @@ const KIND = `CASE WHEN raw IS NULL THEN ${NULL} WHEN strlen(raw) > ${MAX_VALUE_
 /** Every digit as 1, but for a zero that leads. */
 const SHAPE = replaced('raw', String.raw`\B\d|[1-9]`, '1');
 
-/** Equal only for values that convert alike. Dates keep their day and hour, which are checked once for each. Text goes by length, and a UUID by its case too. */
+/**
+ * Equal only for values that convert alike. Dates keep their day and hour, which are checked once for each. Text goes by
+ * length, and a UUID by its case too.
+ */
 const LIKENESS = `CASE kind WHEN ${TEXT} THEN hash(least(strlen(raw), ${MAX_VALUE_LENGTH}), CASE WHEN strlen(raw) = 36 THEN raw = lower(raw) END)
   WHEN ${PLAIN_NUMBER} THEN hash(strlen(raw), strpos(raw, '.'), strpos(raw, ','), raw < '-1', raw < '0', raw < '1',
     suffix(raw, '0'), contains(raw, ',0'), CASE WHEN strlen(raw) = 8 AND raw IN ${list(FAR_DAYS)} THEN raw END)
