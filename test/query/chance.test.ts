@@ -82,6 +82,12 @@ test.each([
     'a,x,21 b,x,43 c,x,64 d,x,17 e,x,64 Total,x,145',
     5,
   ],
+  ['a rounded total above rows that start with numbers', 'TOTAL,x,0.17 -9,x,0.02 -7,x,0.03 -6,x,0.065 -2,x,0.06', 4],
 ])('%s is left out, or a choice leaves it out', async (_, rows, count) => {
   expect([await outcome(csv('group,item,n', rows.split(' ')), COUNT)].flat()).toContain(String(count));
+});
+
+test('a firm whose name starts with All is not dropped for adding nothing to a total', async () => {
+  const rows = ['Aer,3,120', 'Air,5,79', 'All Nippon Airways,7,0', 'Bee,20,11', 'Cab,9,5', 'Total,,215'];
+  expect([await outcome(csv('airline,incidents,deaths', rows), COUNT)].flat()).toContain('5');
 });

@@ -1,6 +1,6 @@
 // A last row that does not add up, and may yet be no data: a total that is out of date, or a file's trailer.
 import type { ColumnSums } from './column-sums.ts';
-import { EMPTY, isFigure, isLabel, type Row, shapeOf } from './row.ts';
+import { EMPTY, holdsFigures, isFigure, isLabel, type Row, shapeOf } from './row.ts';
 import { isNear } from './sum.ts';
 import { BARE_LABEL, BARE_MEAN, isAmount, MAY_BE_NAME, SUM_LABEL } from './total-signs.ts';
 
@@ -24,7 +24,6 @@ export function mayBeStaleTotal({ cells }: Row, amounts: Float64Array, above: Co
   const at = cells.findIndex((cell) => BARE_LABEL.test(cell) || SUM_LABEL.test(cell));
   if (at < 0 || above.rowCount < 2 || !cells.some((cell) => /\d/.test(cell)) || cells.slice(0, at).some(isLabel))
     return false;
-  const isAmongFigures = sample.filter((row) => isFigure(row.cells[at] ?? '')).length * 2 > sample.length;
   const isLarge = (amount: number, column: number): boolean => {
     const share = amount / above.sums[column]!;
     return isAmount(amount) && (above.counts[column]! > 2 ? share > 0.5 : Math.abs(share - 1) < 0.25);
@@ -33,13 +32,13 @@ export function mayBeStaleTotal({ cells }: Row, amounts: Float64Array, above: Co
     return (
       above.rowCount > 2 && amounts.some(isLarge) && amounts.filter(isAmount).length === amounts.filter(isLarge).length
     );
-  return isAmongFigures || !MAY_BE_NAME.test(cells[at]!) || !amounts.some(isAmount) || amounts.some(isLarge);
+  return holdsFigures(sample, at) || !MAY_BE_NAME.test(cells[at]!) || !amounts.some(isAmount) || amounts.some(isLarge);
 }
 
 /** Whether a last row is shaped as a summary, though its figures have too few digits to prove it. */
 export function mayBeRoughSummary({ cells }: Row, amounts: Float64Array, { count, sums, sample }: RowsAbove): boolean {
   const [first = ''] = cells;
-  if (BARE_MEAN.test(first)) return sample.filter((row) => isFigure(row.cells[0]!)).length * 2 > sample.length;
+  if (BARE_MEAN.test(first)) return holdsFigures(sample, 0);
   const isNew = (column: number): boolean => sample.every((row) => row.cells[column]);
   const gaps = [...amounts.keys()].filter((column) => amounts[column] === EMPTY && isNew(column));
   const isNearSum = (amount: number, column: number): boolean => isNear({ sum: sums[column]!, size: 0, count }, amount);

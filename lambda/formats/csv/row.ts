@@ -51,6 +51,11 @@ export function isFigure(cell: string): boolean {
   return FIGURE.test(cell);
 }
 
+/** Whether most of the rows have a number, date or time in a column. */
+export function holdsFigures(rows: Row[], column: number): boolean {
+  return rows.filter(({ cells }) => isFigure(cells[column] ?? '')).length * 2 > rows.length;
+}
+
 /** Words that could name something. */
 export function isLabel(cell = ''): boolean {
   return cell !== '' && !isFigure(cell) && !PLACEHOLDER.test(cell);

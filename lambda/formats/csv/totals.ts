@@ -7,7 +7,7 @@ import { CLOSE_MEAN, ColumnSums, type Match } from './column-sums.ts';
 import { GroupFinder } from './group-finder.ts';
 import { type Fit, LabelUses } from './label-uses.ts';
 import { addKeyless } from './rollup.ts';
-import { EMPTY, isFigure, type Row } from './row.ts';
+import { EMPTY, holdsFigures, isFigure, type Row } from './row.ts';
 import {
   ASIDE_LABEL,
   BARE_LABEL,
@@ -87,7 +87,7 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
     const inside = isWithHeld ? suspects.slice(start.heldCount) : [];
     // Totals that add up to a further total are no data for that, and nor is a subtotal for a sum that may be chance.
     if (isWithHeld && columns.rowCount === start.rowCount && inside.every(({ isBare }) => isBare)) return;
-    if (!isCertain && inside.some(({ isBare }) => isBare)) return;
+    if (!isCertain && inside.some((one) => one.isBare || (one.use && columns.hasLoneGap(one.amounts)))) return;
     if (isWithHeld || isCertain) boundaries.length = since + 1;
     if (!isWithHeld && !(isCertain && count > 1)) return;
     held.set(start.held);
@@ -133,6 +133,7 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
     // A sum cannot be checked where a cell above it is withheld, as `<5`.
     const isUnchecked = amounts.some((amount, at) => isAmount(amount) && hasWords[at]);
     if (isBare && (isUnchecked || NO_NAME.test(label))) return DOUBTFUL;
+    if (isPlainTotal(label) && holdsFigures(sample, labelAt)) return DOUBTFUL;
     const near = match ?? columns.bestMatch(suspect.amounts, { from, tolerance: NEAR });
     return isGood || (near && near.count > 1 && (isBare || near.misses === 0)) ? DOUBTFUL : ONLY_LABELLED;
   }

@@ -8,7 +8,7 @@ import { type LabelUse, type LabelUses, mostlyMisses } from './label-uses.ts';
 import { addKeyless, grandTotalsOf, isRollup, type RollupSums, tooManyTotals } from './rollup.ts';
 import { EMPTY, isFigure, type Row } from './row.ts';
 import { addsUp } from './sum.ts';
-import { isAmount, isPlainTotal, MEAN_LABEL, rarity, ROUNDING, STATISTIC, UNLIKELY } from './total-signs.ts';
+import { isAmount, isPlainTotal, MEAN_LABEL, rarity, ROUNDING, STATISTIC, SUM_LABEL, UNLIKELY } from './total-signs.ts';
 
 /** A row that is or may be a total. */
 export interface Suspect<Handle> {
@@ -86,11 +86,11 @@ function judgeLabelled<Handle>(evidence: Evidence<Handle>): FoundTotals<Suspect<
   const { columns, suspects, lastSum, uses } = evidence;
   const taken = evidence.totals.filter((one) => !isData(evidence, one));
   const endsInTotals = taken.at(-1)?.position === columns.rowCount;
-  // One row that a total leaves out may be a row that was added since.
+  // One row that a total leaves out may have been added since, or be All Nippon Airways with nothing to add.
   const areShown = taken.filter(({ shownBy }) => shownBy).length > 1;
-  const isSure = ({ use, isWeak, shownBy }: Suspect<Handle>): boolean =>
+  const isSure = ({ use, isWeak, isBare, shownBy }: Suspect<Handle>): boolean =>
     shownBy
-      ? (areShown || use !== undefined) && isSure(shownBy)
+      ? (areShown || isBare || SUM_LABEL.test(use?.label ?? '')) && isSure(shownBy)
       : !(use && mostlyMisses(use)) && (!isWeak || endsInTotals);
   const hasTotals = taken.length > 0 || suspects.some(({ state, isBare }) => state === 'doubtful' && isBare);
   const all = columns.allSums();
