@@ -44,6 +44,10 @@ test.each([
   expect(await outcome(lines(text), select(list))).toBe(expected);
 });
 
+test.each(['0.123456789012345678901', '1234567890123456789'])('%s keeps its digits beside 1E-18', async (value) => {
+  expect(await outcome(lines(`p / ${value} / 1E-18`), select('p'))).toBe(`${value} / 1E-18`);
+});
+
 test('between tabs, a point before three digits is a question unless another value shows what it is', async () => {
   expect(await outcome('k\tn\na\t150\nb\t1.023\n', select('sum(n)'))).toEqual(['151.023', '1173']);
   expect(await outcome('k\tn\tshare\na\t150\t0.5\nb\t1.023\t0.25\n', select('sum(n)'))).toBe('151.023');

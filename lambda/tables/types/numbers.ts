@@ -104,6 +104,9 @@ function unitQuestion(units: string[]): FieldDoubt | undefined {
   return { kind: 'unit', cause: 'holds percentages', choices };
 }
 
+/** R prints a large double with all its digits, beside others such as 1e-05. */
+const isWholeDouble = (text: string): boolean => /^-?\d+$/.test(text) && BigInt(Number(text)) === BigInt(text);
+
 /** The narrowest type that holds every value exactly, or else DOUBLE. */
 function typeFor(
   values: { tally: Tally; separator: Separator }[],
@@ -111,20 +114,19 @@ function typeFor(
 ): { type: string; isExact: boolean } {
   const powers = factors.map((factor) => Math.round(Math.log10(Math.abs(factor))));
   const [growth, shift] = [Math.max(0, ...powers), -Math.min(0, ...powers)];
+  const hasTinyValues = values.some(({ tally }) => /\de-/i.test(tally.example));
   const sizes = values.map(({ tally, separator }) => {
     const mantissa = figuresOf(tally).replace(/e.*/i, '');
     const [before = '', after = ''] = mantissa.split(separator).map((side) => side.replace(/\D/g, ''));
-    const digits = hasExponent(tally) ? 0 : (before + after).replace(/^0+/, '').length;
+    const isDouble = hasExponent(tally) || (hasTinyValues && [tally.first, tally.example].every(isWholeDouble));
+    const digits = isDouble ? 0 : (before + after).replace(/^0+/, '').length;
     return { before: before.length + growth, after: after.length + shift, digits, wholeDigits: after ? 0 : digits };
   });
   const most = (measure: keyof (typeof sizes)[number]): number =>
     sizes.reduce((largest, size) => Math.max(largest, size[measure]), 0);
   const scale = most('after');
   const width = most('before') + scale;
-  // Only a double is printed as 1e-05, so beside that a long number is one too.
-  const fitsDouble =
-    (most('digits') <= DOUBLE_DIGITS && most('wholeDigits') <= SAFE_DIGITS) ||
-    values.some(({ tally }) => /\de-/i.test(tally.example));
+  const fitsDouble = most('digits') <= DOUBLE_DIGITS && most('wholeDigits') <= SAFE_DIGITS;
   const isPrintedDouble = scale > MAX_AMOUNT_SCALE && fitsDouble;
   if (isPrintedDouble || width > LONG_WIDTH || values.some(({ tally }) => hasExponent(tally)))
     return { type: 'DOUBLE', isExact: fitsDouble };
