@@ -63,7 +63,7 @@ interface Slot {
 
 /** As `skipString`, which takes over at an escape, a space or the last bytes. */
 function skipPlainString(bytes: Buffer, view: DataView, start: number): number {
-  for (let at = start + 1; at + WORD <= bytes.length; at += WORD) {
+  for (let at = (start + 1) | 0; at + WORD <= bytes.length; at = (at + WORD) | 0) {
     const word = view.getInt32(at, true);
     const unlikeBackslash = word ^ 0x5c5c5c5c;
     // The top bit of the first byte that is a backslash, or not above a quote.
@@ -114,8 +114,8 @@ export class PlainRecords {
     this.bytes = bytes;
     const { slots, view, tail } = this;
     const room = row.byteLength - 2 * WORD;
-    let at = start;
-    let to = rowAt;
+    let at = start | 0;
+    let to = rowAt | 0;
     for (let index = 0; index < slots.length; index++) {
       const { lead, column, kinds, plain, literal } = slots[index]!;
       if (at + lead.length >= bytes.length || !lead.isAt(view, at)) return 0;

@@ -46,8 +46,8 @@ export interface Tally {
   decades: Record<DateOrder, number | null>;
   /** The valid orders give different dates. */
   isAmbiguous: boolean;
-  /** In each order, the months of the dates that are a first, counted from the year 1, and null for any other. */
-  firsts: Record<DateOrder, (number | null)[]>;
+  /** In each order, the months of the dates that are a first, counted from the year 1, and -1 for any other. */
+  firsts: Record<DateOrder, number[]>;
 }
 
 export function countOf(tallies: Tally[], measure: 'count' | 'distinctCount' = 'count'): number {
@@ -93,9 +93,10 @@ function tallySql(cells: string, format: string | undefined): string {
     THEN ${spelling.dayWords('last')} END AS words FROM (${alike})`;
   const dates = `SELECT *, [${DATE_ORDERS.map((order) => spelling.dateOf('words', order)).join()}] AS dates FROM (${days})`;
   const decades = DATE_ORDERS.map((order, at) => `${order}: year(dates[${at + 1}]) // 10 * 10`);
+  // Aggregates with DISTINCT would take a quarter of a small file's time to set up.
   const firsts = DATE_ORDERS.map(
     (order, at) =>
-      `${order}: list(DISTINCT if(day(dates[${at + 1}]) = 1, datediff('month', DATE '0001-01-01', dates[${at + 1}]), NULL))`,
+      `${order}: list_distinct(list(if(day(dates[${at + 1}]) = 1, datediff('month', DATE '0001-01-01', dates[${at + 1}]), -1)))`,
   );
   return `SELECT field, source, kind, fitsFormat, sum(count) AS count, sum(distinct_count) AS distinctCount,
       coalesce(left(min(first), ${MAX_VALUE_LENGTH}), '') AS first, coalesce(left(max(last), ${MAX_VALUE_LENGTH}), '') AS example,

@@ -85,7 +85,7 @@ function hasTwoSpellings(dates: Tally[]): boolean {
 /** The order in which the dates are the firsts of over twelve months in turn, and not some days of each January. */
 function monthlyOrder(dates: Tally[]): DateOrder | undefined {
   return DATE_ORDERS.find((order) => {
-    const months = [...new Set(dates.flatMap(({ firsts }) => firsts[order]))].map((month) => month ?? Number.NaN);
+    const months = [...new Set(dates.flatMap(({ firsts }) => firsts[order]))];
     return months.length > 12 && Math.max(...months) - Math.min(...months) === months.length - 1;
   });
 }
