@@ -8,15 +8,15 @@ import type { Part } from '../rows/part.ts';
 import { type Input, MAX_RECORD_SIZE, type TableReader } from '../rows/reader.ts';
 import { copyText, type TextSink } from '../rows/text.ts';
 import { type Dialect, dialectWith, guessDialects, NO_DELIMITER, repairingReader } from './dialect.ts';
-import { createFindings } from './findings.ts';
-import { createGrid, type Grid } from './grid.ts';
-import type { GridSource } from './grid-file.ts';
-import { isSampleFull } from './header.ts';
+import { createFindings } from '../grid/findings.ts';
+import { createGrid, type Grid } from '../grid/grid.ts';
+import type { GridSource } from '../grid/grid-file.ts';
+import { isSampleFull } from '../grid/header.ts';
 import { PlainLines } from './plain-lines.ts';
 import { PROTECTED } from './protected.ts';
 import type { TextRecord } from './records.ts';
-import { flag, type Row } from './row.ts';
-import { type GridCopy, reconcileHeaders } from './siblings.ts';
+import { flag, type Row } from '../grid/row.ts';
+import { type GridCopy, reconcileHeaders } from '../grid/siblings.ts';
 
 /** The least text that is decoded to read one record. */
 const MIN_WINDOW = 64;

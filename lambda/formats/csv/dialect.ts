@@ -1,8 +1,8 @@
 // Which delimiter and quotes does a text have? Those that make its rows the most even. The standard's doubled quotes
 // are taken wherever they make a table, so another quoting must do better, or have a sign that only its writers leave.
-import { MAX_TITLE_ROWS } from './header.ts';
+import { MAX_TITLE_ROWS } from '../grid/header.ts';
 import { markOf, type Quoting, type TextRecordReader, recordReader, type TextRecord } from './records.ts';
-import { commonest, filled, flag, isFigure, isLabel } from './row.ts';
+import { commonest, filled, flag, isFigure, isLabel } from '../grid/row.ts';
 
 /** Of those that fit equally well, the first is the likeliest: a comma or a space is often part of a value. */
 const DELIMITERS = ['\t', '\x01', ';', '|', ',', ' '];

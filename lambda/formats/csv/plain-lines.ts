@@ -14,10 +14,10 @@ import {
   ZERO,
 } from '../bytes/ascii.ts';
 import type { Dialect } from './dialect.ts';
-import type { Grid } from './grid.ts';
-import { amountAt } from './row.ts';
-import { delimitedText } from './survey.ts';
-import { isLabelAt } from './total-signs.ts';
+import type { Grid } from '../grid/grid.ts';
+import { amountAt } from '../grid/row.ts';
+import { delimitedText } from '../totals/survey.ts';
+import { isLabelAt } from '../totals/signs.ts';
 
 const MAX_BATCH_CELLS = 4096;
 

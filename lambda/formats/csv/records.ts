@@ -1,5 +1,5 @@
 // Delimited text as people write it. DuckDB's reader either refuses such rows or drops cells from them.
-import { flag, type Row } from './row.ts';
+import { flag, type Row } from '../grid/row.ts';
 
 /**
  * - `standard`: a quote in a quoted value is doubled, as in RFC 4180.

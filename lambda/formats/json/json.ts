@@ -1,7 +1,7 @@
 // JSON Lines, lists of records, and records at a path inside an object.
 import { quote, ToolError } from '../../core/errors.ts';
 import { OPEN_BRACE, OPEN_BRACKET } from '../bytes/ascii.ts';
-import { either } from '../csv/findings.ts';
+import { either } from '../grid/findings.ts';
 import type { TableDoubt } from '../rows/options.ts';
 import type { TableReader } from '../rows/reader.ts';
 import { BY_COLUMNS, rowsOfColumns } from './by-columns.ts';

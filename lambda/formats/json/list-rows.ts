@@ -1,7 +1,7 @@
 // Records that are lists may be the rows of a table under a header, as the APIs of spreadsheets and censuses give them.
 import { CLOSE_BRACKET, OPEN_BRACKET, QUOTE } from '../bytes/ascii.ts';
-import { findHeading, type Heading, isSampleFull } from '../csv/header.ts';
-import type { Row } from '../csv/row.ts';
+import { findHeading, type Heading, isSampleFull } from '../grid/header.ts';
+import type { Row } from '../grid/row.ts';
 import type { TableContext } from '../rows/context.ts';
 import { cellsOf, itemsOf, type RecordMember } from './members.ts';
 import { Malformed, skipComma, skipSpace, skipValue } from './syntax.ts';

@@ -1,8 +1,8 @@
 // Most records are written like the one before: the same keys in the same order, with the same spaces. Such a record is
 // checked, copied and added up in one pass, four bytes at a time, in half the time that the general reader takes.
 import { COMMA, OPEN_BRACE, OPEN_BRACKET, POINT, QUOTE, SPACE, ZERO } from '../bytes/ascii.ts';
-import { amountAt, EMPTY } from '../csv/row.ts';
-import { isLabelAt } from '../csv/total-signs.ts';
+import { amountAt, EMPTY } from '../grid/row.ts';
+import { isLabelAt } from '../totals/signs.ts';
 import { viewOf } from '../rows/row-files.ts';
 import { LITERAL, STRING } from './shape.ts';
 import { isNull, skipString, skipValue } from './syntax.ts';

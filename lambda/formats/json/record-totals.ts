@@ -1,11 +1,11 @@
 // Totals among records, by the rules for CSV.
 import { COMMA, OPEN_BRACE, OPEN_BRACKET, QUOTE } from '../bytes/ascii.ts';
-import { createFindings } from '../csv/findings.ts';
-import { amountAt, EMPTY, type Row } from '../csv/row.ts';
-import { Survey } from '../csv/survey.ts';
-import type { Place } from '../csv/total-name.ts';
-import { isLabelAt } from '../csv/total-signs.ts';
-import { createTotals, type Totals } from '../csv/totals.ts';
+import { createFindings } from '../grid/findings.ts';
+import { amountAt, EMPTY, type Row } from '../grid/row.ts';
+import { Survey } from '../totals/survey.ts';
+import type { Place } from '../totals/total-name.ts';
+import { isLabelAt } from '../totals/signs.ts';
+import { createTotals, type Totals } from '../totals/totals.ts';
 import type { Cells } from '../rows/cells.ts';
 import type { TableContext } from '../rows/context.ts';
 import { cellsOf, itemsOf, type RecordMember } from './members.ts';

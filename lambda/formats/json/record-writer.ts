@@ -14,8 +14,8 @@ import {
   QUOTE,
   ZERO,
 } from '../bytes/ascii.ts';
-import { EMPTY } from '../csv/row.ts';
-import type { Place } from '../csv/total-name.ts';
+import { EMPTY } from '../grid/row.ts';
+import type { Place } from '../totals/total-name.ts';
 import { newName } from '../rows/columns.ts';
 import { isWanted } from '../rows/context.ts';
 import { MAX_COLUMNS } from '../rows/reader.ts';

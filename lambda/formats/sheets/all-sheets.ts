@@ -1,9 +1,9 @@
 // Every visible sheet of a workbook as one table. A sheet that may not belong in it is a doubt, as such a file is.
 import { quote } from '../../core/errors.ts';
 import { fold } from '../../sql/sql.ts';
-import { either } from '../csv/findings.ts';
-import type { FileSums } from '../csv/rollup.ts';
-import { lengthOf, summaryAmong } from '../csv/summaries.ts';
+import { either } from '../grid/findings.ts';
+import type { FileSums } from '../totals/rollup.ts';
+import { lengthOf, summaryAmong } from '../totals/summaries.ts';
 import { areAlike, newName, SHEET_COLUMN } from '../rows/columns.ts';
 import type { TableContext } from '../rows/context.ts';
 import { groupBy } from '../rows/part.ts';

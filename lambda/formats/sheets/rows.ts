@@ -3,7 +3,7 @@ import { createSemaphore } from '../../core/concurrency.ts';
 import type { Reading } from '../../core/doubt.ts';
 import { quote } from '../../core/errors.ts';
 import { MB } from '../../core/limits.ts';
-import { type GridCopy, reconcileHeaders } from '../csv/siblings.ts';
+import { type GridCopy, reconcileHeaders } from '../grid/siblings.ts';
 import type { TableContext } from '../rows/context.ts';
 import type { TableOptions } from '../rows/options.ts';
 import type { Copy, Input, TableReader } from '../rows/reader.ts';

@@ -1,11 +1,11 @@
 // One sheet, or a range of it, as a grid: what its formulas, merges and kinds of cell say about its rows and columns.
 import { quote, ToolError } from '../../core/errors.ts';
-import { createFindings, type Findings } from '../csv/findings.ts';
-import type { GridSource } from '../csv/grid-file.ts';
-import { createGrid, type Grid } from '../csv/grid.ts';
-import { isSampleFull } from '../csv/header.ts';
-import { filled, flag, isFigure, type Row, sortOf } from '../csv/row.ts';
-import type { GridCopy } from '../csv/siblings.ts';
+import { createFindings, type Findings } from '../grid/findings.ts';
+import type { GridSource } from '../grid/grid-file.ts';
+import { createGrid, type Grid } from '../grid/grid.ts';
+import { isSampleFull } from '../grid/header.ts';
+import { filled, flag, isFigure, type Row, sortOf } from '../grid/row.ts';
+import type { GridCopy } from '../grid/siblings.ts';
 import { isWanted, type TableContext } from '../rows/context.ts';
 import type { StoredColumn } from '../rows/part.ts';
 import type { Input } from '../rows/reader.ts';

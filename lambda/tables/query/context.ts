@@ -1,6 +1,6 @@
 import type { RunContext } from '../../core/context.ts';
 import type { TableDefinition } from '../../core/datasets.ts';
-import type { TotalName } from '../../formats/csv/total-name.ts';
+import type { TotalName } from '../../formats/totals/total-name.ts';
 import type { Session } from '../../sql/session.ts';
 import type { Statement } from '../../sql/statement.ts';
 

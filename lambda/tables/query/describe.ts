@@ -12,7 +12,7 @@ import type { ResolvedTable } from '../sources/resolve.ts';
 import { mayRankOtherwise } from '../typing.ts';
 import { createViews } from '../view.ts';
 import { createLoader, createLocator } from './loader.ts';
-import { findSigns } from './parquet-signs.ts';
+import { findSigns } from '../totals/parquet-signs.ts';
 
 const MAX_SUMMED_ROWS = 1_000_000;
 

@@ -60,7 +60,7 @@ async function fetchParquet(query: QueryContext, tables: TableView[], rowCount: 
 async function checkSigns(query: QueryContext, wanted: Wanted[]): Promise<void> {
   const read = wanted.filter(({ part }) => part.copy.mayHaveTotals !== undefined && part.rowRanges?.length !== 0);
   if (!read.some(({ part }) => part.copy.mayHaveTotals)) return;
-  if (await (await import('./parquet-signs.ts')).findSigns(query, read)) throw new TotalsFound();
+  if (await (await import('../totals/parquet-signs.ts')).findSigns(query, read)) throw new TotalsFound();
   for (const { part } of read) part.copy.mayHaveTotals = false;
 }
 

@@ -3,7 +3,7 @@
 import { hasCode } from '../../core/errors.ts';
 import { MASKS } from '../../core/masks.ts';
 import type { ObjectSummary } from '../../core/s3-client.ts';
-import type { TotalName } from '../../formats/csv/total-name.ts';
+import type { TotalName } from '../../formats/totals/total-name.ts';
 import type { TableContext } from '../../formats/rows/context.ts';
 import { createNotes, type Notes } from '../../formats/rows/notes.ts';
 import type { TableDoubt, TableOptions } from '../../formats/rows/options.ts';
@@ -15,7 +15,7 @@ import { namesOfPath } from '../nested-fields.ts';
 import { checkPartedColumns } from '../parted-columns.ts';
 import { readAhead } from '../read-ahead.ts';
 import { renameDoubts } from '../renamed-columns.ts';
-import { askAboutRepeats } from '../repeated-rows.ts';
+import { askAboutRepeats } from '../repeats/repeated-rows.ts';
 import { locateTable } from '../sources/location.ts';
 import { type ResolvedTable, resolveTable } from '../sources/resolve.ts';
 import type { TableLocation, TableRequest } from '../sources/source.ts';
@@ -28,7 +28,7 @@ import { withKeyColumn } from './key-column.ts';
 import { loadParts } from './parts.ts';
 import { keysToRead } from './pruning.ts';
 import { type FileSelection, selectForPreview, selectNeeded } from './selection.ts';
-import { picksNames } from './total-name.ts';
+import { picksNames } from '../totals/named-totals.ts';
 
 export interface LoadedTable extends TypedTable {
   source: ResolvedTable;

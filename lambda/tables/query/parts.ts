@@ -1,7 +1,7 @@
 // From the chosen files of a table to its parts, without the totals among their rows.
 import { hasCode, quote, ToolError } from '../../core/errors.ts';
-import { grandTotalsOf, isRollup } from '../../formats/csv/rollup.ts';
-import type { TotalName } from '../../formats/csv/total-name.ts';
+import { grandTotalsOf, isRollup } from '../../formats/totals/rollup.ts';
+import type { TotalName } from '../../formats/totals/total-name.ts';
 import { isParquet } from '../../formats/parquet/footer.ts';
 import type { TableContext } from '../../formats/rows/context.ts';
 import { createNotes } from '../../formats/rows/notes.ts';
@@ -10,10 +10,10 @@ import type { FileToLoad } from '../../formats/rows/reader.ts';
 import { RowLog } from '../../formats/rows/row-log.ts';
 import { fold } from '../../sql/sql.ts';
 import { type Loaded, loadFiles } from '../load.ts';
-import { folderValuesOf } from '../repeated-rows.ts';
+import { folderValuesOf } from '../repeats/repeated-rows.ts';
 import type { ResolvedTable } from '../sources/resolve.ts';
 import type { QueryContext } from './context.ts';
-import { distinctNames, filteredByNames, totalNameDoubt } from './total-name.ts';
+import { distinctNames, filteredByNames, totalNameDoubt } from '../totals/named-totals.ts';
 
 function missingFile(cause: ToolError): ToolError {
   const hint = 'If as_of is old, its files may have been vacuumed or expired: query a newer version.';
@@ -58,7 +58,7 @@ async function read(
   });
   let parts = [...(source.parts ?? []), ...((await source.adapt?.(loaded.parts)) ?? loaded.parts)];
   if (!source.format && !options.as_written && parts.some(isParquet))
-    parts = await (await import('../parquet-totals.ts')).withoutTotals(ctx, parts, withTotals);
+    parts = await (await import('../totals/parquet-totals.ts')).withoutTotals(ctx, parts, withTotals);
   if (parts.length > 1) ctx.names?.found.push(...(ctx.names.sums?.findTotals() ?? []));
   return { ctx, loaded, parts };
 }

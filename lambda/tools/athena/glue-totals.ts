@@ -7,7 +7,7 @@ import { commonStart, compareKeys } from '../../core/keys.ts';
 import { KB, MB } from '../../core/limits.ts';
 import { isObject, readBytes } from '../../core/objects.ts';
 import type { ObjectSummary } from '../../core/s3-client.ts';
-import { BARE_LABEL } from '../../formats/csv/total-signs.ts';
+import { BARE_LABEL } from '../../formats/totals/signs.ts';
 import { PARALLEL_REQUESTS } from '../../formats/rows/fetching.ts';
 import { describeTable } from '../../tables/query/describe.ts';
 import { folderOf } from '../../tables/sources/location.ts';

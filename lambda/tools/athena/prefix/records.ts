@@ -1,6 +1,6 @@
 // CSV and JSON Lines, taken apart in Trino's SQL.
 import { literal } from '../../../sql/sql.ts';
-import { BARE_LABEL, MEAN_LABEL, SUM_LABEL } from '../../../formats/csv/total-signs.ts';
+import { BARE_LABEL, MEAN_LABEL, SUM_LABEL } from '../../../formats/totals/signs.ts';
 import type { TableOptions } from '../../../formats/rows/options.ts';
 import { NUMBER_TYPE } from '../../../tables/types/conversion.ts';
 import { type FileLayout, notForAthena, type SampledColumn } from './definition.ts';
