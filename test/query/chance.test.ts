@@ -75,6 +75,9 @@ test.each([
   ['a total that sorting has put second', '1,x,619.125 All,,1703.28 2,x,564.867 3,x,519.285', 3],
   ['a rounded total of both signs among its rows', 'a,x,3.361 b,x,-0.569 TOTAL,x,-1.3 c,x,-4.092', 3],
   ['a mean too short to check, among numbers', '1,x,0.044 2,x,0.036 3,x,0.043 Average,x,0.1', 3],
+  ['a named row of means', '1,x,7.25 2,x,9.5 3,x,13.75 4,x,26 United States,x,14.13', 4],
+  ['a named total that is rounded', '1,x,0.0048 2,x,0.0086 3,x,0.0117 4,x,0.017 United States,x,0.04', 4],
+  ['a total of both signs that is out of date', '1,x,49 2,x,-67 3,x,8 4,x,16 Overall,,-10', 4],
   ['a rough sum in a last row without keys', 'a,x,0.0086 b,y,0.0117 c,z,0.017 ,,0.04', 3],
   ['a grand total beside rows without a key', 'a,x,517 b,,203 c,y,88 d,,121 Total,,929', 4],
   [
@@ -85,6 +88,13 @@ test.each([
   ['a rounded total above rows that start with numbers', 'TOTAL,x,0.17 -9,x,0.02 -7,x,0.03 -6,x,0.065 -2,x,0.06', 4],
 ])('%s is left out, or a choice leaves it out', async (_, rows, count) => {
   expect([await outcome(csv('group,item,n', rows.split(' ')), COUNT)].flat()).toContain(String(count));
+});
+
+test.each([5, 127, 128, 129])('a last record of means is a question below %i records', async (count) => {
+  const rows = times(count, (at) => ({ id: at + 1, a: noise(at, 9973) / 10, b: noise(at, 4999) / 10 }));
+  const meanOf = (key) => Number((rows.reduce((sum, row) => sum + row[key], 0) / count).toFixed(2));
+  const text = [...rows, { id: null, a: meanOf('a'), b: meanOf('b') }].map((row) => JSON.stringify(row)).join('\n');
+  expect(await outcome(text, COUNT, 'a.jsonl')).toEqual([String(count + 1), String(count)]);
 });
 
 test('a firm whose name starts with All is not dropped for adding nothing to a total', async () => {

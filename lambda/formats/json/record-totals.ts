@@ -66,6 +66,7 @@ export class RecordTotals {
       this.row = new Float64Array(this.width);
       this.survey = new Survey(this.ctx, this.width, this.placeOf);
     }
+    if (this.count === BATCH_ROWS) this.judge();
     this.showUnseen();
     const { width, amounts, count: row } = this;
     const first = row * width;
@@ -90,6 +91,7 @@ export class RecordTotals {
   /** Adds a record that has no label. */
   addPlain(bytes: Buffer, start: number, end: number): void {
     const { amounts, bounds, row, width, unseen } = this;
+    if (this.count === BATCH_ROWS) this.judge();
     if (bytes !== unseen.bytes) this.showUnseen();
     unseen.bytes = bytes;
     const first = this.count * width;
@@ -110,7 +112,7 @@ export class RecordTotals {
   private endRow(start: number, end: number): void {
     this.spans[2 * this.count] = start;
     this.spans[2 * this.count + 1] = end;
-    if (++this.count === BATCH_ROWS) this.judge();
+    this.count++;
   }
 
   /** For a reader that has its values as JSON. */
@@ -119,14 +121,15 @@ export class RecordTotals {
     this.add(bytes, itemsOf(bytes, 0), start, end);
   }
 
-  private judge(): void {
+  /** @param isEnd The last record may be a summary, whatever its amounts. */
+  private judge(isEnd = false): void {
     const { width, amounts, spans, cells, count } = this;
     if (count === 0) return;
     this.showUnseen();
     const rowAt = (at: number): Row => ({ line: this.line + at, gap: 0, cells: cells.get(at) ?? [] });
     const totals = (this.totals ??= createTotals(this.ctx, width, [rowAt(0)]));
     for (let at = 0; at < count; at++) {
-      const unlabelled = (cells.keys().find((row) => row >= at) ?? count) - at;
+      const unlabelled = (cells.keys().find((row) => row >= at) ?? count - Number(isEnd)) - at;
       at += totals.addData(at === 0 ? amounts : amounts.subarray(at * width), unlabelled);
       if (at === count) break;
       const record = { line: this.line + at, start: spans[2 * at]!, end: spans[2 * at + 1]! };
@@ -139,7 +142,7 @@ export class RecordTotals {
 
   /** Notes or doubts what was found, and gives the rows to leave out. */
   finish(key: string, isWhole = true): WrittenRecord[] {
-    this.judge();
+    this.judge(true);
     if (!this.totals) return [];
     const found = this.survey!.finish(this.totals.finish(key));
     const findings = createFindings(this.ctx, key);

@@ -61,7 +61,8 @@ export class ColumnSums {
   readonly held: Float64Array;
   readonly filledCounts: Float64Array;
   readonly isSigned: Uint8Array;
-  readonly hasWords: Uint8Array;
+  readonly wordCounts: Float64Array;
+  readonly squares: Float64Array;
   /** A total is the running sum less an earlier value of it. These bound the earlier values at all boundaries. */
   private readonly lowest: Float64Array;
   private readonly highest: Float64Array;
@@ -79,7 +80,8 @@ export class ColumnSums {
     this.held = new Float64Array(width);
     this.filledCounts = new Float64Array(width);
     this.isSigned = new Uint8Array(width);
-    this.hasWords = new Uint8Array(width);
+    this.wordCounts = new Float64Array(width);
+    this.squares = new Float64Array(width);
     this.lowest = new Float64Array(width);
     this.highest = new Float64Array(width);
     this.markBoundary();
@@ -106,6 +108,14 @@ export class ColumnSums {
   /** With the rows that may be totals. */
   allSums(): Float64Array {
     return this.sums.map((sum, column) => sum + this.held[column]!);
+  }
+
+  /** The sums of the data, with some rows added and others taken out. */
+  changed(added: Float64Array[], removed: Float64Array[]): ColumnSums {
+    const copy = Object.assign(new ColumnSums(this.width), structuredClone(this));
+    for (const amounts of added) copy.add(amounts);
+    for (const amounts of removed) copy.add(amounts, 1, -1);
+    return copy;
   }
 
   hold(amounts: Float64Array): void {
@@ -210,11 +220,13 @@ export class ColumnSums {
     return count;
   }
 
-  add(rows: Float64Array, rowCount = 1): void {
+  /** @param times -1 takes the rows out. */
+  add(rows: Float64Array, rowCount = 1, times = 1): void {
     const { width } = this;
-    this.rowCount += rowCount;
+    this.rowCount += times * rowCount;
     for (let column = 0; column < width; column++) {
       let sum = this.sums[column]!;
+      let squares = 0;
       let numbers = 0;
       let words = 0;
       let empties = 0;
@@ -224,14 +236,16 @@ export class ColumnSums {
         else if (amount === EMPTY) empties++;
         else if (amount !== 0) {
           if (amount < 0) this.isSigned[column] = 1;
-          sum += amount;
+          sum += times * amount;
+          squares += amount * amount;
           numbers++;
         }
       }
       this.sums[column] = sum;
-      this.counts[column]! += numbers;
-      this.filledCounts[column]! += rowCount - empties;
-      if (words > 0) this.hasWords[column] = 1;
+      this.squares[column]! += times * squares;
+      this.counts[column]! += times * numbers;
+      this.filledCounts[column]! += times * (rowCount - empties);
+      this.wordCounts[column]! += times * words;
     }
   }
 }

@@ -27,7 +27,7 @@ export function columnsOf(files: RollupSums[]): number[] {
 }
 
 /** The amount of the row that adds up all other rows of the files, for each column in which one does. */
-export function grandTotalsOf(files: FileSums[], unlikely = UNLIKELY): Map<number, number> {
+export function grandTotalsOf(files: FileSums[]): Map<number, number> {
   const sums = columnsOf(files).map((at) => files.reduce((sum, { all }) => sum + (all[at] ?? 0), 0));
   const halves = files
     .flatMap(({ peaks }) => peaks)
@@ -36,7 +36,7 @@ export function grandTotalsOf(files: FileSums[], unlikely = UNLIKELY): Map<numbe
     const count = files.reduce((sum, { counts }) => sum + (counts[column] ?? 0), 0);
     // A huge value that two files have is half of the sum too.
     const isAlone = halves.filter((other) => other.column === column).length === 1;
-    return isLabelled ? count > 1 : isAlone && oddsOf(amount, count - 1) > unlikely * count;
+    return isLabelled ? count > 1 : isAlone && oddsOf(amount, count - 1) > UNLIKELY * count;
   });
   return new Map(totals.map(({ column, amount }) => [column, amount]));
 }

@@ -60,7 +60,7 @@ export interface Totals<Handle> {
 /** @param sample The first rows, which are added as the others are. */
 export function createTotals<Handle>(ctx: TableContext, width: number, sample: Row[]): Totals<Handle> {
   const columns = new ColumnSums(width);
-  const { sums, held, hasWords, boundaries } = columns;
+  const { sums, held, wordCounts, boundaries } = columns;
   const suspects: Suspect<Handle>[] = [];
   const totals: Suspect<Handle>[] = [];
   const closing = new ClosingRows<Suspect<Handle>>();
@@ -68,6 +68,7 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
   const groups = new GroupFinder<Suspect<Handle>>(columns, ctx.options.totals === 'keep');
   const peaks: Evidence<Handle>['peaks'] = new Map();
   let lastSum: Evidence<Handle>['lastSum'];
+  let first: Evidence<Handle>['first'];
   let latest: Evidence<Handle>['latest'];
   /** The last column of text before the amounts, and the rows that are empty there. */
   const figureAt = ({ cells }: Row): number => cells.findIndex((cell, at) => at > 0 && isFigure(cell));
@@ -131,7 +132,7 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
     if (isGood && isBare) lastSum = suspect;
     if (isCertain) return ['total', match?.count === 1 ? 'weak' : 'sum'];
     // A sum cannot be checked where a cell above it is withheld, as `<5`.
-    const isUnchecked = amounts.some((amount, at) => isAmount(amount) && hasWords[at]);
+    const isUnchecked = amounts.some((amount, at) => isAmount(amount) && wordCounts[at]! > 0);
     if (isBare && (isUnchecked || NO_NAME.test(label))) return DOUBTFUL;
     if (isPlainTotal(label) && holdsFigures(sample, labelAt)) return DOUBTFUL;
     const near = match ?? columns.bestMatch(suspect.amounts, { from, tolerance: NEAR });
@@ -196,6 +197,7 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
     }
     closing.add(row, suspect, isSetOff, columns.rowCount);
     latest = { row, suspect };
+    first ??= latest;
     if (amounts[keyAt] === EMPTY && keyless.length < maxKeyless) keyless.push(suspect);
     else if (amounts[keyAt] === EMPTY) addKeyless(rollupSums, amounts);
     for (const [column, amount] of amounts.entries()) if (columns.isPeak(amount, column)) peaks.set(column, suspect);
@@ -226,6 +228,7 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
         maxKeyless,
         rollupSums,
         lastSum,
+        first,
         latest,
       }),
     isAfterTotal,

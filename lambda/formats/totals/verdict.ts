@@ -2,13 +2,13 @@
 import type { TableContext } from '../rows/context.ts';
 import { type ClosingRows, SUMMARY_ROWS } from './closing-rows.ts';
 import type { ColumnSums } from './column-sums.ts';
-import { isTrailer, mayBeRoughSummary, mayBeStaleTotal, standsOut } from './last-row.ts';
+import { isTrailer, standsOut } from './last-row.ts';
 import type { GroupFinder } from './group-finder.ts';
 import { type LabelUse, type LabelUses, mostlyMisses } from './label-uses.ts';
-import { addKeyless, grandTotalsOf, isRollup, type RollupSums, tooManyTotals } from './rollup.ts';
+import { addKeyless, isRollup, type RollupSums, tooManyTotals } from './rollup.ts';
 import { EMPTY, isFigure, type Row } from '../grid/row.ts';
-import { addsUp } from './sum.ts';
-import { isAmount, isPlainTotal, MEAN_LABEL, rarity, ROUNDING, STATISTIC, SUM_LABEL, UNLIKELY } from './signs.ts';
+import { oddsOfSummary } from './summary-row.ts';
+import { isAmount, isPlainTotal, MEAN_LABEL, STATISTIC, SUM_LABEL, UNLIKELY } from './signs.ts';
 
 /** A row that is or may be a total. */
 export interface Suspect<Handle> {
@@ -56,6 +56,8 @@ export interface Evidence<Handle> {
   rollupSums: Omit<RollupSums, 'all'>;
   /** The last row that is called Total and adds up, though perhaps only one row. */
   lastSum: Suspect<Handle> | undefined;
+  /** The first row that is no total. */
+  first: { row: Row; suspect: Suspect<Handle> } | undefined;
   /** The table's last row, unless it is a total or plainly data. */
   latest: { row: Row; suspect: Suspect<Handle> } | undefined;
 }
@@ -93,24 +95,13 @@ function judgeLabelled<Handle>(evidence: Evidence<Handle>): FoundTotals<Suspect<
       ? (areShown || isBare || SUM_LABEL.test(use?.label ?? '')) && isSure(shownBy)
       : !(use && mostlyMisses(use)) && (!isWeak || endsInTotals);
   const hasTotals = taken.length > 0 || suspects.some(({ state, isBare }) => state === 'doubtful' && isBare);
-  const all = columns.allSums();
-  // Sorting may put a total anywhere, and a report of the largest items starts with the total of all.
-  const outweighs = ({ isBare, position, amounts, use }: Suspect<Handle>): boolean =>
-    amounts.some((amount, at) => {
-      const sum = all[at]! - amount;
-      const others = { sum, size: Math.abs(sum), count: columns.rowCount };
-      const isSum = use?.misses === 1 && ((isBare && at > 0) || rarity(amount) > 9) && addsUp(others, amount, 'label');
-      const isAbove = isBare && position === 0 && columns.rowCount > 2 && amount > columns.sums[at]!;
-      return isAmount(amount) && (isSum || isAbove);
-    });
   const isDoubtful = (one: Suspect<Handle>): boolean =>
     one.state === 'doubtful' ||
     (one.state === 'labelled' &&
       (hasTotals ||
         (one.use && uses.mayFit(one.use, columns.rowCount)) ||
         one.isSetOff ||
-        columns.hasLoneGap(one.amounts) ||
-        outweighs(one)));
+        columns.hasLoneGap(one.amounts)));
   const bare = suspects.filter(({ isBare, state }) => isBare && state !== 'adds up');
   const arePlain = bare.every(({ use }) => use && isPlainTotal(use.label));
   return {
@@ -129,9 +120,8 @@ function judgeLabelled<Handle>(evidence: Evidence<Handle>): FoundTotals<Suspect<
 
 function doubtUnlabelled<Handle>(evidence: Evidence<Handle>, unlikely: number): Suspect<Handle>[] {
   const { columns, suspects, totals, latest, sample } = evidence;
-  const others = sample.filter((row) => row !== latest?.row);
   const isMarked = (one: Suspect<Handle>): boolean =>
-    one.isSetOff || columns.hasLoneGap(one.amounts) || (one === latest?.suspect && standsOut(latest.row, others));
+    one.isSetOff || columns.hasLoneGap(one.amounts) || (one === latest?.suspect && standsOut(latest.row, sample));
   // The rows of a category end no group.
   const hasCategory = [...totals, ...suspects].some((one) => isData(evidence, one));
   const unlabelled = suspects.filter(({ state, isPartial }) => state === 'adds up' && !(hasCategory && isPartial));
@@ -149,7 +139,6 @@ function doubtScattered<Handle>(
   key: string,
   evidence: Evidence<Handle>,
   certain: Set<Suspect<Handle>>,
-  unlikely: number,
   unlabelled: Suspect<Handle>[],
 ): Suspect<Handle>[] {
   const { columns, peaks, keyless, maxKeyless, rollupSums } = evidence;
@@ -165,7 +154,7 @@ function doubtScattered<Handle>(
   const isFull = keyless.length === maxKeyless;
   if (ctx.isRollup && isFull) throw tooManyTotals(maxKeyless);
   if (!isWhole || isFull) ctx.fileSums?.push(own);
-  const grand = [...grandTotalsOf([own], unlikely), ...(ctx.grandTotals ?? [])].flatMap(([column, amount]) => {
+  const grand = [...(ctx.grandTotals ?? [])].flatMap(([column, amount]) => {
     const one = peaks.get(column);
     return one?.amounts[column] === amount ? one : [];
   });
@@ -187,22 +176,40 @@ function judgeClosing<Handle>(evidence: Evidence<Handle>, certain: Set<Suspect<H
   const { amounts } = suspect;
   const sums = columns.allSums().map((sum, column) => sum - (isAmount(amounts[column]) ? amounts[column]! : 0));
   const above = { count: columns.rowCount + suspects.length - 1, sums, sample: sample.filter((one) => one !== row) };
-  const isStale = !isData(evidence, suspect) && mayBeStaleTotal(row, amounts, columns, sample);
-  if (isStale || mayBeRoughSummary(row, amounts, above) || isTrailer(row, amounts, above)) found.doubtful.push(suspect);
+  if (isTrailer(row, amounts, above)) found.doubtful.push(suspect);
   return found;
 }
 
-/** A first or last row that adds up the data, where subtotals that are only suspected stand between. */
-function grandTotalsBeside<Handle>(
-  { columns, peaks, latest }: Evidence<Handle>,
-  subtotals: Set<Suspect<Handle>>,
+/** The row that is likeliest to sum up all those that are not known or suspected to be totals. */
+function doubtSummary<Handle>(
+  evidence: Evidence<Handle>,
+  found: Set<Suspect<Handle>>,
+  unlikely: number,
 ): Suspect<Handle>[] {
-  const others = { keyless: new Float64Array(columns.sums.length), keylessCount: 0 };
-  for (const { amounts, state } of subtotals) if (state !== 'total') addKeyless(others, amounts);
-  const rest = columns.allSums().map((sum, column) => sum - others.keyless[column]!);
-  return [...peaks.values(), ...(latest ? [latest.suspect] : [])].filter(({ amounts }) =>
-    amounts.some((amount, column) => Math.abs(rest[column]! / amount - 2) < ROUNDING && rarity(amount) > UNLIKELY),
+  const { columns, suspects, peaks, first, latest, sample } = evidence;
+  const amountsOf = (some: Iterable<Suspect<Handle>>): Float64Array[] => Array.from(some, ({ amounts }) => amounts);
+  const table = columns.changed(
+    amountsOf(suspects),
+    amountsOf(found.values().filter(({ state }) => state !== 'total')),
   );
+  function oddsOf(one: Suspect<Handle>): number {
+    const end = [latest, first].find((own) => own?.suspect === one);
+    const place = end === undefined ? 'inside' : one === latest?.suspect ? 'last' : 'first';
+    const odds = oddsOfSummary(table, { ...one, place, isSpeltOddly: end !== undefined && standsOut(end.row, sample) });
+    return odds / (one.use ? UNLIKELY : unlikely);
+  }
+  const candidates = new Set([
+    first?.suspect,
+    latest?.suspect,
+    ...peaks.values(),
+    ...suspects.filter(({ use }) => use),
+  ]);
+  const open = [...candidates].flatMap((one) => (one && !found.has(one) && !isData(evidence, one) ? one : []));
+  const likely = open.map((one) => ({ one, odds: oddsOf(one) })).filter(({ odds }) => odds > 1);
+  return likely
+    .sort((a, b) => b.odds - a.odds)
+    .slice(0, 1)
+    .map(({ one }) => one);
 }
 
 /** @param key Of the file. */
@@ -216,15 +223,14 @@ export function verdictOn<Handle>(ctx: TableContext, key: string, evidence: Evid
   const areKeyless = grouped.totals.filter((one) => one.amounts.includes(EMPTY)).length > 1;
   const blank = evidence.keyless.filter(({ amounts }) => areKeyless && !amounts.some(Number.isFinite));
   const unlabelled = grouped.totals.length > 0 ? [...grouped.totals, ...blank] : doubtUnlabelled(evidence, unlikely);
-  const scattered = doubtScattered(ctx, key, evidence, certain, unlikely, unlabelled);
+  const scattered = doubtScattered(ctx, key, evidence, certain, unlabelled);
   const closing = judgeClosing(evidence, certain);
   for (const one of [...closing.totals, ...grouped.totals.filter(({ isBare }) => isBare && grouped.isFirstOnly)])
     certain.add(one);
   // Of two equal rows, a later sum takes the second for the total, but the groups know which it is.
   const suspected = labelled.doubtful.filter(({ shownBy }) => !shownBy || grouped.totals.length === 0);
   const doubtful = new Set([...suspected, ...scattered, ...closing.doubtful]);
-  const found = doubtful.union(certain);
-  for (const one of found.size > 1 ? grandTotalsBeside(evidence, found) : []) doubtful.add(one);
+  for (const one of doubtSummary(evidence, doubtful.union(certain), unlikely)) doubtful.add(one);
   const handles = (some: Set<Suspect<Handle>>): Handle[] => [...some].map(({ handle }) => handle);
   return { totals: handles(certain), doubtful: handles(doubtful.difference(certain)) };
 }
