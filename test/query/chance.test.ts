@@ -78,6 +78,12 @@ test.each([
   ['a named row of means', '1,x,7.25 2,x,9.5 3,x,13.75 4,x,26 United States,x,14.13', 4],
   ['a named total that is rounded', '1,x,0.0048 2,x,0.0086 3,x,0.0117 4,x,0.017 United States,x,0.04', 4],
   ['a total of both signs that is out of date', '1,x,49 2,x,-67 3,x,8 4,x,16 Overall,,-10', 4],
+  ['a total that was never calculated', 'a,x,49 b,x,67 c,x,8 Total,x,0', 3],
+  [
+    'totals that repeat the one day of each group',
+    'a,2026-06-05,710 a,,710 b,2026-05-22,523 b,,523 c,2026-02-27,104 c,,104',
+    3,
+  ],
   ['a rough sum in a last row without keys', 'a,x,0.0086 b,y,0.0117 c,z,0.017 ,,0.04', 3],
   ['a grand total beside rows without a key', 'a,x,517 b,,203 c,y,88 d,,121 Total,,929', 4],
   [

@@ -1,6 +1,7 @@
 // The running sums of each column, and how a row compares with them. Rows come as their amounts, one row after another.
 import { EMPTY } from '../grid/row.ts';
 import { isAmount, oddsOf, ROUNDING, rarity, UNLIKELY } from './signs.ts';
+import { addsUp } from './sum.ts';
 
 const MAX_BOUNDARIES = 64;
 /** The shares by which a mean may be off if its figures are rounded, and if it has few digits itself. */
@@ -41,14 +42,7 @@ interface Comparison {
   isMean?: boolean;
 }
 
-/** By what share a row without a label may differ from the sum of `count` numbers, each of which may be rounded. */
-function slackOf(amount: number, count: number): number {
-  if (!Number.isInteger(amount)) return ROUNDING / 10;
-  // Each power of two is one more than those before it.
-  return amount % 1024 === 0 ? 1e-12 : Math.min(ROUNDING / 100, count / 2 / Math.abs(amount));
-}
-
-/** The same for a mean. Whole numbers, such as years and times, may all be within a small share of theirs. */
+/** By what share a mean may be off. Whole numbers, such as years and times, may all be within a small share of theirs. */
 function meanSlackOf(amount: number): number {
   const rounded = Math.min(ROUGH_MEAN, 1 / rarity(amount));
   return Number.isInteger(amount) ? rounded : Math.max(rounded, CLOSE_MEAN);
@@ -155,7 +149,8 @@ export class ColumnSums {
       const error = isMean
         ? Math.min(Math.abs(ratio / count - 1), Math.abs(ratio / rowCount - 1))
         : Math.abs(ratio - 1);
-      if (!(error <= (isMean ? meanSlackOf(amount) : tolerance || slackOf(amount, count)))) {
+      const slack = isMean ? meanSlackOf(amount) : tolerance;
+      if (!(slack > 0 ? error <= slack : addsUp({ sum, size: Math.abs(sum), count }, amount))) {
         match.misses++;
         continue;
       }

@@ -75,12 +75,11 @@ export class Grouping<Item> {
     // A year repeats the one above, so only a mark that the other totals have too tells anything.
     if (count === 1 && !isMarked && this.areMarked) return 0;
     if (count === 1) return isKnown && !isMarked ? 0.5 : 1;
-    // 1 and 2 are followed by 3, and each power of two is one more than those before it.
+    // 1 and 2 are followed by 3.
     const isAlone = isLabelled && row.amounts.filter(isAmount).length === 1;
     // A dose that is given twice is followed by its double.
     const isMultiple = !isMarked && this.last && amount / count === this.levels[group.level]!.firsts[group.skipped];
-    const isPattern =
-      isKnown || isMultiple || (amount === count + 1 && !isAlone) || (amount % 1024 === 0 && !isLabelled);
+    const isPattern = isKnown || isMultiple || (amount === count + 1 && !isAlone);
     const odds = Math.min(
       oddsOfSum(group, amount) * (isLabelled ? UNLIKELY : isMarked && row.amounts[0] === EMPTY ? 10 : 1),
       isPattern ? 1 : Infinity,

@@ -31,6 +31,8 @@ export function addsUp({ sum, size, count }: Sum, amount: number, mark?: Mark): 
   const error = Math.abs(sum - amount);
   if (count === 0 || error > size * (mark ? NEAR : ROUNDING)) return false;
   if (error <= size * (mark === 'label' ? ROUNDING : Number.isInteger(amount) ? 0 : ROUNDING / 10)) return true;
+  // Each power of two is one more than those before it.
+  if (amount % 1024 === 0 && mark !== 'label') return false;
   // The total may be rounded, and so may each figure.
   const step = stepOf(amount);
   return count > 1 && error <= (step * (mark || step === 1 ? count + 1 : 1)) / 2;

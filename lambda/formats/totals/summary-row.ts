@@ -20,6 +20,7 @@ const ODDS = {
   furtherFit: 0.2,
   miss: 0.3,
   noFit: 0.03,
+  onlyZeros: 0.5,
 };
 const MAX_ODD_CELLS = 2;
 /** A summary may have any number of rates and other figures that are neither sums nor means. */
@@ -83,7 +84,9 @@ export function oddsOfSummary(table: ColumnSums, row: SummaryRow): number {
   const fits = figures
     .filter((at) => amounts[at] !== table.counts[at] || (at > 0 && figures.length === 1))
     .map((at) => oddsOfFit(table, at, row, looks > 1 || place === 'last'));
-  const [best = ODDS.noFit, ...further] = fits.filter(Boolean).sort((a, b) => b - a);
+  const [best = figures.length === 0 && amounts.includes(0) ? ODDS.onlyZeros : ODDS.noFit, ...further] = fits
+    .filter(Boolean)
+    .sort((a, b) => b - a);
   const misses = Math.min(fits.filter((odds) => odds === 0).length, MAX_MISSES);
   const odds = further.reduce((all, one) => all * Math.max(one * ODDS.furtherFit, 1), best);
   return looks * odds * ODDS.miss ** misses * (place === 'inside' ? ODDS.inside : 1);

@@ -7,7 +7,7 @@ import { CLOSE_MEAN, ColumnSums, type Match } from './column-sums.ts';
 import { GroupFinder } from './group-finder.ts';
 import { type Fit, LabelUses } from './label-uses.ts';
 import { addKeyless } from './rollup.ts';
-import { EMPTY, holdsFigures, isFigure, type Row } from '../grid/row.ts';
+import { EMPTY, holdsFigures, isFigure, type Row, sortOf } from '../grid/row.ts';
 import {
   ASIDE_LABEL,
   BARE_LABEL,
@@ -70,8 +70,9 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
   let lastSum: Evidence<Handle>['lastSum'];
   let first: Evidence<Handle>['first'];
   let latest: Evidence<Handle>['latest'];
-  /** The last column of text before the amounts, and the rows that are empty there. */
-  const figureAt = ({ cells }: Row): number => cells.findIndex((cell, at) => at > 0 && isFigure(cell));
+  /** The last column of text or dates before the amounts, and the rows that are empty there. */
+  const figureAt = ({ cells }: Row): number =>
+    cells.findIndex((cell, at) => at > 0 && isFigure(cell) && sortOf(cell) !== 'date');
   const keyAt = (sample.map(figureAt).find((at) => at > 0) ?? 1) - 1;
   const marking = markingColumns(sample, width, keyAt);
   const hasGap = (amounts: Float64Array): boolean => marking.some((column) => amounts[column] === EMPTY);
