@@ -6,7 +6,7 @@ import { formatSize, MB } from '../core/limits.ts';
 import { readBytes } from '../core/objects.ts';
 import type { StreamedBody } from '../core/s3-client.ts';
 import { createFolder, removeFolder } from './folder.ts';
-import { acquireEngine, EngineError, outOfMemory } from './pool.ts';
+import { acquireEngine, asRefusal, EngineError, outOfMemory } from './pool.ts';
 import type { ResultBounds, ResultSet } from './protocol.ts';
 import { maxUnpackedSize } from './resources.ts';
 
@@ -46,6 +46,8 @@ export interface Session {
   query(sql: string, bounds?: ResultBounds): Promise<ResultSet>;
   /** The rows of a statement of ours. */
   rows<Row extends unknown[]>(sql: string): Promise<Row[]>;
+  /** The same, or nothing if the engine refuses the statement. */
+  tryRows<Row extends unknown[]>(sql: string): Promise<Row[] | undefined>;
   /** The first cell of a statement of ours that always has a row. */
   value<Value>(sql: string): Promise<Value>;
   /** Writes a query's rows to a file, with the options of DuckDB's COPY. A file past the limit ends the session. */
@@ -139,6 +141,8 @@ export async function withSession<Result>(
       return last.catch((error: unknown) => Promise.reject(reworded(error)));
     };
     const rows = async <Row>(sql: string): Promise<Row[]> => (await query(sql)).rows as Row[];
+    const tryRows = <Row>(sql: string): Promise<Row[] | undefined> =>
+      rows<Row>(sql).catch((error: unknown) => void asRefusal(error));
     const value = async <Value>(sql: string): Promise<Value> => (await rows<Value[]>(sql))[0]![0]!;
     const copyTo: Session['copyTo'] = async (sql, options, most) => {
       const { name } = createFile('the result');
@@ -155,7 +159,7 @@ export async function withSession<Result>(
       return { rowCount, body: { size: sizeNow(), chunks: chunks() }, read: chunks };
     };
     // After a failure elsewhere, the engine finishes its request and so can be kept.
-    return await work({ isCold: engine.isNew, createFile, query, rows, value, copyTo }).finally(() =>
+    return await work({ isCold: engine.isNew, createFile, query, rows, tryRows, value, copyTo }).finally(() =>
       last.catch(() => {}),
     );
   } finally {

@@ -4,7 +4,7 @@ import { quote, ToolError } from '../core/errors.ts';
 import { isWanted, type TableContext } from '../formats/rows/context.ts';
 import type { TableDoubt, TableOptions } from '../formats/rows/options.ts';
 import { AMOUNT_TYPE, groupBy, type Part, type StoredColumn } from '../formats/rows/part.ts';
-import { fetchChunks, storedColumnsIn } from '../formats/parquet/chunks.ts';
+import { fetchColumns } from '../formats/parquet/chunks.ts';
 import { isParquet } from '../formats/parquet/footer.ts';
 import { fold } from '../sql/sql.ts';
 import type { ComparedLiteral } from '../sql/usage.ts';
@@ -161,8 +161,7 @@ async function fieldsToClassify(
     ...ranked.filter(({ column }) => parquet.length === 0 || mayRankOtherwise(boundsOf(column))),
     ...dated.filter((field) => parquet.length === 0 || !isSpeltAlike(field)),
   ];
-  for (const field of amounts)
-    if (await mayHavePlaceholder(ctx, parquet, field.column, boundsOf(field.column))) mixed.push(field);
+  for (const field of amounts) if (await mayHavePlaceholder(ctx, field, boundsOf(field.column))) mixed.push(field);
   return { mixed: [...mixed, ...rounded], strings };
 }
 
@@ -170,11 +169,7 @@ async function fieldsToClassify(
 async function withText(ctx: TableContext, table: Table, fields: StoredField[]): Promise<Table> {
   if (fields.length === 0) return table;
   const names = fields.map(({ column }) => column);
-  const wanted = table.parts.filter(isParquet).map((part) => {
-    const stored = [...storedSql(part, names).values()];
-    return { part, columns: storedColumnsIn(stored.join()), hasFilters: false };
-  });
-  await fetchChunks(ctx.session, ctx.context, wanted);
+  await fetchColumns(ctx, table.parts.filter(isParquet), (part) => [...storedSql(part, names).values()].join());
   const paths = new Set(fields.map(({ path }) => path));
   return { ...table, parts: mapColumns(table, (columns) => columns.map((one) => withFieldsAsText(one, paths))) };
 }

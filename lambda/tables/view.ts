@@ -2,7 +2,7 @@
 import type { Session } from '../sql/session.ts';
 import { identifier, list, unionOf } from '../sql/sql.ts';
 import { isParquet } from '../formats/parquet/footer.ts';
-import { groupBy, type Layout, type Part, type Range, scanOf } from '../formats/rows/part.ts';
+import { groupBy, inRange, type Layout, type Part, type Range, scanOf } from '../formats/rows/part.ts';
 import { partitionValues } from './partitions.ts';
 import { MEMBER_COLUMN, type Table } from './table.ts';
 
@@ -43,10 +43,7 @@ interface Piece {
 /** The clause that keeps a scan of these parts to some rows of each, less those that are deleted. */
 function whereClause(parts: Part[], rows?: Range): string {
   if (rows?.[1] === 0) return 'WHERE false';
-  const conditions = [
-    rows && `file_row_number >= ${rows[0]} AND file_row_number < ${rows[1]}`,
-    parts[0]!.layout.where?.(parts.map(({ file }) => file)),
-  ].filter(Boolean);
+  const conditions = [rows && inRange(rows), parts[0]!.layout.where?.(parts.map(({ file }) => file))].filter(Boolean);
   return conditions.length > 0 ? `WHERE (${conditions.join(') AND (')})` : '';
 }
 

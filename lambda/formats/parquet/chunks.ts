@@ -4,12 +4,17 @@ import { mapAll } from '../../core/concurrency.ts';
 import type { RunContext } from '../../core/context.ts';
 import { checkScanSize, PARALLEL_REQUESTS } from '../rows/fetching.ts';
 import type { Session } from '../../sql/session.ts';
-import { list } from '../../sql/sql.ts';
-import type { Range } from '../rows/part.ts';
+import { inRange, type Range, scanOf } from '../rows/part.ts';
 import { checkPages } from './checks.ts';
+import { leavesIn, loadChunkFacts } from './chunk-facts.ts';
 import type { ParquetCopy } from './copy.ts';
 import type { ParquetPart } from './footer.ts';
 import { requestsFor, sizeOf } from './ranges.ts';
+
+export interface Fetching {
+  session: Session;
+  context: RunContext;
+}
 
 /** What a statement reads of one file, within the part's `rowRanges`. */
 export interface Wanted {
@@ -20,17 +25,6 @@ export interface Wanted {
   hasFilters: boolean;
 }
 
-type ChunkOffsets = [
-  file: string,
-  leaf: number,
-  rowCount: number,
-  dictionaryAt: number | null,
-  dataAt: number,
-  size: number,
-  bloomAt: number | null,
-  bloomSize: number | null,
-];
-
 /** Where the wanted chunks of one file lie. */
 interface Located {
   copy: ParquetCopy;
@@ -39,41 +33,29 @@ interface Located {
   others: Range[];
 }
 
-/** @param chunks In the order of their row groups. */
-function locateIn({ part, columns, hasFilters }: Wanted, chunks: ChunkOffsets[]): Located {
-  const located: Located = { copy: part.copy, pages: [], others: [] };
-  if (!part.hasTrueSizes) return { ...located, others: [[0, Infinity]] };
-  const rowsBefore = new Map<number, number>();
-  for (const [, leaf, rowCount, dictionaryAt, dataAt, size, bloomAt, bloomSize] of chunks) {
-    const firstRow = rowsBefore.get(leaf) ?? 0;
-    rowsBefore.set(leaf, firstRow + rowCount);
-    const isRead = part.rowRanges?.some(([from, to]) => from < firstRow + rowCount && firstRow < to) ?? true;
-    if (!isRead || !columns.has(part.owners[leaf]!)) continue;
-    // Some writers store 0 for a page that is not there.
-    const start = Math.min(dictionaryAt || Infinity, dataAt || Infinity);
-    if (start > 0 && start < part.copy.size) located.pages.push([start, start + size]);
-    // Older writers do not say how long a bloom filter is.
-    if (hasFilters && bloomAt) located.others.push([bloomAt, bloomAt + (bloomSize ?? Infinity)]);
-  }
-  return located;
+function locateIn({ part, columns, hasFilters }: Wanted): Located {
+  const { copy, rowRanges } = part;
+  if (!part.hasTrueSizes) return { copy, pages: [], others: [[0, Infinity]] };
+  const chunks = leavesIn(part, columns)
+    .flatMap((leaf) => copy.chunks.get(leaf)!)
+    .filter(({ rows }) => rowRanges?.some(([from, to]) => from < rows[1] && rows[0] < to) ?? true);
+  return {
+    copy,
+    pages: chunks.filter(({ start }) => start > 0 && start < copy.size).map(({ start, size }) => [start, start + size]),
+    others: chunks.flatMap(({ bloomFilter }) => (hasFilters && bloomFilter ? [bloomFilter] : [])),
+  };
 }
 
 async function locate(session: Session, all: Wanted[]): Promise<Located[]> {
   const wanted = all.filter(({ part, columns }) => columns.size > 0 && part.rowRanges?.length !== 0);
-  if (wanted.length === 0) return [];
-  const leaves = new Set(
-    wanted.flatMap(({ part, columns }) => part.owners.flatMap((owner, leaf) => (columns.has(owner) ? leaf : []))),
+  await loadChunkFacts(
+    session,
+    wanted.map(({ part, columns }) => [part, leavesIn(part, columns)]),
   );
-  const chunks = await session.rows<ChunkOffsets>(
-    `SELECT file_name, column_id, row_group_num_rows, dictionary_page_offset, data_page_offset, total_compressed_size,
-       bloom_filter_offset, bloom_filter_length
-     FROM parquet_metadata(${list(wanted.map(({ part }) => part.file))}) WHERE list_contains([${[...leaves].join()}], column_id)`,
-  );
-  const byFile = Map.groupBy(chunks, ([file]) => file);
-  return wanted.map((one) => locateIn(one, byFile.get(one.part.file) ?? []));
+  return wanted.map(locateIn);
 }
 
-export async function fetchChunks(session: Session, context: RunContext, wanted: Wanted[]): Promise<void> {
+export async function fetchChunks({ session, context }: Fetching, wanted: Wanted[]): Promise<void> {
   const sparse = wanted.filter(({ part }) => part.copy.source);
   const located = await locate(session, sparse);
   const requests = located.flatMap(({ copy, pages, others }) => {
@@ -88,6 +70,25 @@ export async function fetchChunks(session: Session, context: RunContext, wanted:
     copy.held.push(range);
   });
   for (const { copy, pages } of located) await checkPages(copy, pages);
+}
+
+/** Fetches the columns that some SQL over each part's scan reads. */
+export function fetchColumns(ctx: Fetching, parts: ParquetPart[], sqlOf: (part: ParquetPart) => string): Promise<void> {
+  return fetchChunks(
+    ctx,
+    parts.map((part) => ({ part, columns: storedColumnsIn(sqlOf(part)), hasFilters: false })),
+  );
+}
+
+/**
+ * Fetches what some SQL reads, and gives what follows its FROM, up to the end of a WHERE clause.
+ *
+ * @param parts Of one layout. If they have ranges, there is one part with one range.
+ */
+export async function fetchRows(ctx: Fetching, parts: ParquetPart[], sql: string): Promise<string> {
+  await fetchColumns(ctx, parts, () => sql);
+  const [range] = parts[0]!.rowRanges ?? [];
+  return `${scanOf(parts)} WHERE ${range ? inRange(range) : 'true'}`;
 }
 
 /** Nothing is fetched for a whole copy, so all its pages are verified before it is used. */

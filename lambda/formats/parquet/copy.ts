@@ -6,6 +6,7 @@ import { type ByteSource, isSeekable, type SeekableSource } from '../bytes/sourc
 import type { Range } from '../rows/part.ts';
 import type { Copy } from '../rows/reader.ts';
 import { hasChecksum, TRAILER_SIZE } from './checks.ts';
+import type { Chunk } from './chunk-facts.ts';
 import type { SchemaNode } from './schema.ts';
 
 /** The first request for a file's end. Most footers fit. */
@@ -22,6 +23,8 @@ export interface ParquetCopy extends Copy {
   source?: SeekableSource;
   /** What the copy holds. */
   held: Range[];
+  /** By leaf column and row group, for the leaves that `loadChunkFacts` has been asked for. */
+  chunks: Map<number, Chunk[]>;
   /** Unknown until a page has been seen. */
   hasChecksums?: boolean;
   /** The offsets of the column chunks whose checksums match. */
@@ -44,7 +47,7 @@ export function endsAsParquet(tail: Buffer, size: number): boolean {
 export async function copyParquet(session: Session, key: string, source: ByteSource): Promise<ParquetCopy> {
   const { label } = source;
   const file = session.createFile(label);
-  const copy: ParquetCopy = { key, label, file, size: 0, held: [], checked: new Set() };
+  const copy: ParquetCopy = { key, label, file, size: 0, held: [], checked: new Set(), chunks: new Map() };
   if (!isSeekable(source)) {
     for await (const chunk of source.stream()) {
       if (copy.size === 0 && chunk.length > KB) copy.hasChecksums = hasChecksum(chunk.subarray(MAGIC.length));

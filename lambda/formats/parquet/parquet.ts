@@ -2,9 +2,9 @@ import type { RunContext } from '../../core/context.ts';
 import { clip } from '../../core/errors.ts';
 import type { ByteSource } from '../bytes/source.ts';
 import { EngineError } from '../../sql/pool.ts';
-import { scanOf } from '../rows/part.ts';
+import type { StoredColumn } from '../rows/part.ts';
 import { withSession } from '../../sql/session.ts';
-import { fetchChunks } from './chunks.ts';
+import { fetchColumns, fetchRows } from './chunks.ts';
 import type { Document, ReadOptions, Unpacked } from '../format.ts';
 import { rowsAsText } from '../rows/as-text.ts';
 import { generatedText } from '../text/text.ts';
@@ -45,9 +45,9 @@ function describeParquet(source: ByteSource, context: RunContext): Promise<strin
     const [whole] = await parquetParts(session, [await copyParquet(session, source.name, source)]);
     const part: ParquetPart = { ...withBytesAsText(whole!), rowRanges: [[0, DESCRIBED_ROWS]] };
     const { columns } = part.layout;
-    const select = `SELECT ${columns.map(({ sql }) => sql).join()} FROM ${scanOf([part])} WHERE file_row_number < ${DESCRIBED_ROWS}`;
-    const rows = await fetchChunks(session, context, [{ part, columns: new Set(part.owners), hasFilters: false }])
-      .then(() => session.rows(select))
+    const values = columns.map(({ sql }) => sql).join();
+    const rows = await fetchRows({ session, context }, [part], values)
+      .then((from) => session.rows(`SELECT ${values} FROM ${from}`))
       .catch((error: unknown) =>
         Promise.reject(error instanceof EngineError ? unreadableParquet(source, error) : error),
       );
@@ -78,11 +78,10 @@ export const parquet: TableReader<ParquetCopy> = {
     const parts = await parquetParts(ctx.session, copies);
     askForZones(ctx, parts);
     // Text is typed by its values, before any statement is planned.
-    const wanted = parts.map((part) => {
-      const texts = part.layout.columns.flatMap(({ name, type }, index) => (!type && isWanted(ctx, name) ? index : []));
-      return { part, columns: new Set(texts), hasFilters: false };
-    });
-    await fetchChunks(ctx.session, ctx.context, wanted);
+    const isText = ({ name, type }: StoredColumn): boolean => !type && isWanted(ctx, name);
+    await fetchColumns(ctx, parts, ({ layout }) =>
+      layout.columns.flatMap((one) => (isText(one) ? one.sql : [])).join(),
+    );
     return parts;
   },
 };

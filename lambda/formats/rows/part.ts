@@ -89,6 +89,9 @@ export interface Part {
   rowRanges?: Range[] | undefined;
 }
 
+/** The condition for some rows of a Parquet file. */
+export const inRange = ([start, end]: Range): string => `file_row_number >= ${start} AND file_row_number < ${end}`;
+
 export function groupBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => string): Item[][] {
   return [...Map.groupBy(items, keyOf).values()];
 }

@@ -40,7 +40,7 @@ function wantedOf(table: Table, index: number, plan: Plan): Wanted[] {
  * it only shows first rows or does not bind.
  */
 async function fetchParquet(query: QueryContext, tables: TableView[], rowCount: number): Promise<Wanted[]> {
-  const { session, context, statement } = query;
+  const { session, statement } = query;
   const plan = await planStatement(session, statement, tables, rowCount);
   for (const view of tables) {
     if (plan.rowLimit !== undefined) limitRows(view.table, plan.rowLimit);
@@ -52,7 +52,7 @@ async function fetchParquet(query: QueryContext, tables: TableView[], rowCount: 
   const scanned = statement.hasOpenPivot ? '' : await parquetScans(session, statement);
   const missed = wanted.reduce((rest, { columns }) => rest.difference(columns), storedColumnsIn(scanned));
   const complete = wanted.map((one) => ({ ...one, columns: missed.union(one.columns) }));
-  await fetchChunks(session, context, complete);
+  await fetchChunks(query, complete);
   return plan.rowLimit === undefined && plan !== READ_NOTHING ? wanted : [];
 }
 

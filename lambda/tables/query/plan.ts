@@ -78,7 +78,7 @@ export async function planStatement(
   if (statement.hasOpenPivot) return READ_EVERYTHING;
   // Not every type of Parquet's can be a table's.
   const setup = `${tables.map(standInSql).join('')} SET disabled_optimizers = '${MISLEADING_OPTIMIZERS}'`;
-  if ((await session.query(setup).catch(asRefusal)) instanceof EngineError) return READ_EVERYTHING;
+  if (!(await session.tryRows(setup))) return READ_EVERYTHING;
   const root = await explain(session, statement);
   // A statement that does not bind reads nothing: running it gives the error in the caller's own words.
   if (root instanceof EngineError) return /^(Binder|Catalog)/.test(root.message) ? READ_NOTHING : READ_EVERYTHING;

@@ -2,7 +2,6 @@
 import { boundsOfKey } from '../../formats/logs/key-times.ts';
 import type { TableOptions } from '../../formats/rows/options.ts';
 import { type Column, groupBy } from '../../formats/rows/part.ts';
-import { asRefusal, EngineError } from '../../sql/pool.ts';
 import { fold, identifier, list } from '../../sql/sql.ts';
 import { expressionToSql, type Node } from '../../sql/tree.ts';
 import { partitionValues } from '../partitions.ts';
@@ -56,9 +55,9 @@ function addBounds(
     if (!units.some(({ statistics }) => statistics?.[name]?.mayHold)) return 'true';
     const all = `[NULL::${type}, ${constants.join()}]`;
     const sql = `SELECT if(typeof(${all}) = typeof([NULL::${type}]), ${all}::VARCHAR[], NULL)`;
-    const values = await session.value<(string | null)[] | null>(sql).catch(asRefusal);
+    const values = (await session.tryRows<[(string | null)[] | null]>(sql))?.[0]![0];
     // In another type, several of the column's values could equal one constant.
-    if (!Array.isArray(values)) return 'true';
+    if (!values) return 'true';
     return add(`holds${columns.size}`, 'BOOLEAN', ({ statistics }) =>
       values.some((value) => value !== null && statistics?.[name]?.mayHold?.(value) !== false),
     );
@@ -94,9 +93,9 @@ export async function unitsToRead(query: QueryContext, known: KnownValues): Prom
     if (!condition) return undefined;
     const lists = [...columns].map(([column, values]) => `, unnest(${values}) AS ${identifier(column)}`);
     const rows = `(SELECT unnest(range(${units.length})) AS "/index" ${lists.join('')}) AS ${identifier(filter.alias)}`;
-    const indexes = await session.rows<[number]>(`SELECT "/index" FROM ${rows} WHERE ${condition}`).catch(asRefusal);
+    const indexes = await session.tryRows<[number]>(`SELECT "/index" FROM ${rows} WHERE ${condition}`);
     // A comparison that bounds cannot stand in for must not cost the pruning by partition.
-    if (indexes instanceof EngineError)
+    if (!indexes)
       return bounded.length > 0 && constants.size > 0 ? unitsToRead(query, { ...known, bounded: [] }) : undefined;
     for (const [index] of indexes) needed.add(index);
   }

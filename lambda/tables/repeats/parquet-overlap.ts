@@ -1,12 +1,11 @@
 // Large Parquet files are not read whole, so their footers must suggest that two overlap: an id or a time of one runs
 // on into the range of the other. A few columns of those rows then decide.
-import { hasCode, ignoring } from '../../core/errors.ts';
-import { fetchChunks, storedColumnsIn } from '../../formats/parquet/chunks.ts';
+import { ignoring } from '../../core/errors.ts';
+import { fetchRows } from '../../formats/parquet/chunks.ts';
 import type { ParquetPart } from '../../formats/parquet/footer.ts';
 import { type RowGroup, rowGroupsOf } from '../../formats/parquet/statistics.ts';
 import type { TableContext } from '../../formats/rows/context.ts';
-import { groupBy, type Part, type Range, scanOf, type StoredColumn } from '../../formats/rows/part.ts';
-import { asRefusal, EngineError } from '../../sql/pool.ts';
+import { groupBy, type Part, type Range, type StoredColumn } from '../../formats/rows/part.ts';
 import { findRun, tellingColumns } from './parquet-runs.ts';
 import { columnIn, storedSql } from '../table.ts';
 
@@ -70,10 +69,7 @@ function suspectsOf(earlier: FileSpans, later: FileSpans): Suspects[] {
   return found.slice(0, 1);
 }
 
-async function shareRows(
-  { session, context }: TableContext,
-  suspects: Suspects,
-): Promise<[isShared: boolean, isId?: boolean]> {
+async function shareRows(ctx: TableContext, suspects: Suspects): Promise<[isShared: boolean, isId?: boolean]> {
   const { earlier, later, key } = suspects;
   const meeting = ({ groups }: FileSpans, [from, to]: Span): RowGroup[] =>
     groups.filter((group) => spanOf([group], key)[0] <= to && spanOf([group], key)[1] >= from);
@@ -82,22 +78,16 @@ async function shareRows(
   if (around.length === 0) return [false];
   const shared = earlier.part.layout.columns.filter(({ name, type }) => columnIn(later.part, name)?.type === type);
   const names = new Set([key, ...tellingColumns(shared).map(({ name }) => name)]);
-  const sides = [around, [first]].map((groups) => {
+  async function rowsOf(groups: RowGroup[]): Promise<string> {
     const rows: Range = [groups[0]!.rows[0], groups.at(-1)!.rows[1]];
-    const part = { ...groups[0]!.part, rowRanges: [rows] };
-    const values = [...storedSql(part, names).values()];
-    const sql = `SELECT ${values[0]} AS key, hash(${values.join()}) AS row FROM ${scanOf([part])}
-      WHERE file_row_number >= ${rows[0]} AND file_row_number < ${rows[1]}`;
-    return { part, sql, columns: storedColumnsIn(values.join()), hasFilters: false };
-  });
-  try {
-    await fetchChunks(session, context, sides);
-  } catch (error) {
-    // Only the caller can tell, then.
-    if (hasCode(error, 'EntityTooLarge')) return [true];
-    throw error;
+    const values = [...storedSql(groups[0]!.part, names).values()];
+    const from = await fetchRows(ctx, [{ ...groups[0]!.part, rowRanges: [rows] }], values.join());
+    return `SELECT ${values[0]} AS key, hash(${values.join()}) AS row FROM ${from}`;
   }
-  const sql = `WITH a AS (${sides[0]!.sql}), b AS (${sides[1]!.sql}),
+  const sides = await Array.fromAsync([around, [first]], rowsOf).catch(ignoring('EntityTooLarge'));
+  // Only the caller can tell, then.
+  if (!sides) return [true];
+  const sql = `WITH a AS (${sides[0]}), b AS (${sides[1]}),
       ends AS (FROM a WHERE key BETWEEN (SELECT min(key) FROM b) AND (SELECT max(key) FROM b)),
       starts AS (FROM b WHERE key BETWEEN (SELECT min(key) FROM a) AND (SELECT max(key) FROM a)),
       counts AS (SELECT count(*) AS rows, count(DISTINCT row) AS kinds FROM ends
@@ -105,8 +95,7 @@ async function shareRows(
     SELECT bool_and(kinds >= ${UNIQUE} * rows) AND 2 * (SELECT count(*) FROM (FROM ends INTERSECT FROM starts)) > min(rows),
       (SELECT count(DISTINCT key) = count(*) AND count(*) > 1 FROM b)
     FROM counts`;
-  const answer = await session.rows<[boolean, boolean]>(sql).catch(asRefusal);
-  return answer instanceof EngineError ? [false] : answer[0]!;
+  return (await ctx.session.tryRows<[boolean, boolean]>(sql))?.[0] ?? [false];
 }
 
 async function overlapByKeys(ctx: TableContext, groups: ParquetPart[][]): Promise<Overlap | undefined> {

@@ -1,12 +1,11 @@
 // Exports that overlap need have no id or time that their footers show. Then the first rows of one are inside another,
 // in the same order. That is looked for in the columns that the statement reads anyway, and in a few cheap ones.
 import { MB } from '../../core/limits.ts';
-import { fetchChunks, storedColumnsIn } from '../../formats/parquet/chunks.ts';
+import { fetchRows } from '../../formats/parquet/chunks.ts';
 import type { ParquetPart } from '../../formats/parquet/footer.ts';
 import { rowGroupsOf } from '../../formats/parquet/statistics.ts';
 import type { TableContext } from '../../formats/rows/context.ts';
-import { AMOUNT_TYPE, scanOf, type StoredColumn } from '../../formats/rows/part.ts';
-import { asRefusal, EngineError } from '../../sql/pool.ts';
+import { AMOUNT_TYPE, type StoredColumn } from '../../formats/rows/part.ts';
 import { fold, NESTED_TYPE } from '../../sql/sql.ts';
 
 const FIRST_ROWS = 100;
@@ -29,15 +28,10 @@ export function tellingColumns(columns: StoredColumn[]): StoredColumn[] {
 async function runIn(ctx: TableContext, groups: ParquetPart[][], columns: StoredColumn[]): Promise<Pair | undefined> {
   const parts = groups.flat();
   if (!columns.some(isAmount)) return undefined;
-  const stored = storedColumnsIn(hashOf(columns));
-  await fetchChunks(
-    ctx.session,
-    ctx.context,
-    parts.map((part) => ({ part, columns: stored, hasFilters: false })),
-  );
+  const from = await fetchRows(ctx, parts, hashOf(columns));
   const group = `[${groups.flatMap((own, at) => own.map(() => at)).join()}][file + 1]`;
   const rows = `SELECT file_index::INTEGER AS file, file_row_number AS place, hash(${group}, ${hashOf(columns)}) AS row,
-    ${hashOf(columns.filter(isAmount))} AS amounts FROM ${scanOf(parts)}`;
+    ${hashOf(columns.filter(isAmount))} AS amounts FROM ${from}`;
   const lengths = `[${parts.map(({ rowCount }) => rowCount).join()}]`;
   // Each row meets one of the first rows at most. A column with a pattern matches in several places, and shows nothing.
   const sql = `WITH firsts AS MATERIALIZED (SELECT row, min(file) AS later, min(place) AS first FROM (${rows})
@@ -49,8 +43,8 @@ async function runIn(ctx: TableContext, groups: ParquetPart[][], columns: Stored
       AND length = (SELECT count(*) FROM firsts f WHERE f.later = r.later AND first + start < ${lengths}[file + 1])
       AND NOT EXISTS (FROM runs o WHERE o.later = r.later AND o.file IN (r.file, r.later) AND o.start NOT IN (0, r.start))
     ORDER BY ALL LIMIT 1`;
-  const found = await ctx.session.rows<[number, number]>(sql).catch(asRefusal);
-  return found instanceof EngineError ? undefined : (found[0]?.map((at) => parts[at]!) as Pair | undefined);
+  const [found] = (await ctx.session.tryRows<[number, number]>(sql)) ?? [];
+  return found && [parts[found[0]]!, parts[found[1]]!];
 }
 
 /**

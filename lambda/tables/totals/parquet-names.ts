@@ -9,12 +9,10 @@ import {
   WORLD,
 } from '../../formats/totals/total-name.ts';
 import { UNLIKELY } from '../../formats/totals/signs.ts';
-import { fetchChunks, storedColumnsIn } from '../../formats/parquet/chunks.ts';
+import { type Fetching, fetchRows, storedColumnsIn } from '../../formats/parquet/chunks.ts';
 import type { ParquetPart } from '../../formats/parquet/footer.ts';
 import { rowGroupsOf } from '../../formats/parquet/statistics.ts';
-import type { TableContext } from '../../formats/rows/context.ts';
-import { AMOUNT_TYPE, scanOf, type StoredColumn } from '../../formats/rows/part.ts';
-import { asRefusal, EngineError } from '../../sql/pool.ts';
+import { AMOUNT_TYPE, type StoredColumn } from '../../formats/rows/part.ts';
 
 const MAX_AMOUNTS = 4;
 /** A total is among the largest names, and so are those that could outdo it. */
@@ -22,8 +20,6 @@ const LARGEST_NAMES = 20;
 /** What a column of names takes at most: a dictionary, and an index for each row. */
 const NAMES_SIZE = { dictionary: MB, index: 2 };
 const MEASURED_FILES = 16;
-
-type Fetching = Pick<TableContext, 'session' | 'context'>;
 
 interface SummedNames {
   column: string;
@@ -62,23 +58,15 @@ async function sumsOfNames(
 ): Promise<SummedNames[]> {
   const columns = chosen ?? (parts.length > 0 && amounts.length > 0 ? await nameColumns(ctx, parts) : []);
   if (columns.length === 0) return [];
-  const stored = storedColumnsIn([...columns.map(({ sql }) => sql), ...amounts].join());
-  await fetchChunks(
-    ctx.session,
-    ctx.context,
-    parts.map((part) => ({ part, columns: stored, hasFilters: false })),
-  );
-  const { layout, rowRanges: [range] = [] } = parts[0]!;
-  const isRead = range ? `file_row_number >= ${range[0]} AND file_row_number < ${range[1]}` : 'true';
-  const rows = `${scanOf(parts)} WHERE ${isRead} AND ${layout.where?.(parts.map(({ file }) => file)) ?? 'true'}`;
+  const fetched = await fetchRows(ctx, parts, [...columns.map(({ sql }) => sql), ...amounts].join());
+  const rows = `${fetched} AND ${parts[0]!.layout.where?.(parts.map(({ file }) => file)) ?? 'true'}`;
   const each = (sql: (amount: string) => string): string => amounts.map(sql).join();
   const ofFiles = columns.map(
     ({ sql }, at) => `SELECT ${at} AS place, file_index::INTEGER AS file, ${sql}::VARCHAR AS name, count(*) AS rows,
       ${each((one) => `coalesce(sum(${one}::DOUBLE), 0) AS sum_${one}, count(${one}) AS count_${one}`)} FROM ${rows} GROUP BY ALL`,
   );
-  const found = await ctx.session
-    .rows<[number, number | null, string, Sums, number[], Sums]>(
-      `SELECT place, file, name, [${each((one) => `sum(sum_${one})`)}, sum(rows)],
+  const found = await ctx.session.tryRows<[number, number | null, string, Sums, number[], Sums]>(
+    `SELECT place, file, name, [${each((one) => `sum(sum_${one})`)}, sum(rows)],
        [${each((one) => `(sum(count_${one}) < sum(rows))::INTEGER`)}],
        [${each((one) => `sum(sum(sum_${one})) OVER whole`)}, sum(sum(rows)) OVER whole]
      FROM (${ofFiles.join(' UNION ALL ')}) GROUP BY GROUPING SETS ((place, name), (place, file, name))
@@ -86,9 +74,8 @@ async function sumsOfNames(
      QUALIFY regexp_matches(name, '${WORLD.source}', 'i')
        OR name IS NOT NULL AND least(${each((one) => `row_number() OVER (whole ORDER BY abs(sum(sum_${one})) DESC)`)}) <= ${LARGEST_NAMES}
      ORDER BY place, file NULLS FIRST, name`,
-    )
-    .catch(asRefusal);
-  if (found instanceof EngineError) {
+  );
+  if (!found) {
     // The statement may not need a column that cannot be read.
     const singly = columns.length > 1 ? columns : [];
     return (await Array.fromAsync(singly, (column) => sumsOfNames(ctx, parts, amounts, [column]))).flat();

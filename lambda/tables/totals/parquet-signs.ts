@@ -1,7 +1,7 @@
 // Searching a Parquet file for totals takes all its rows and columns. So first a few of its numbers are asked for a sign of
 // one, a value that the others add up to: those that the statement has fetched anyway, the first row group, and the footer.
 import { oddsOf, rarity, ROUNDING, UNLIKELY } from '../../formats/totals/signs.ts';
-import { fetchChunks, storedColumnsIn, type Wanted } from '../../formats/parquet/chunks.ts';
+import { fetchColumns, type Wanted } from '../../formats/parquet/chunks.ts';
 import type { ParquetPart } from '../../formats/parquet/footer.ts';
 import { type RowGroup, rowGroupsOf } from '../../formats/parquet/statistics.ts';
 import { groupBy, scanOf } from '../../formats/rows/part.ts';
@@ -133,15 +133,6 @@ function upTo(part: ParquetPart, end: number): ParquetPart {
 const firstRows = (part: ParquetPart, count: number): string =>
   `(FROM ${scanOf([part])} WHERE file_row_number < ${count})`;
 
-function fetchAmounts({ session, context }: QueryContext, parts: ParquetPart[], amounts: string[]): Promise<void> {
-  const columns = storedColumnsIn(amounts.join());
-  return fetchChunks(
-    session,
-    context,
-    parts.map((part) => ({ part, columns, hasFilters: false })),
-  );
-}
-
 /** The SQL of the rows among which a file's first subtotal is: its head, or up to the first row group with a far larger value. */
 async function rowsToSubtotal(query: QueryContext, groups: RowGroup[], amounts: string[]): Promise<string> {
   const [{ part, rowCount }] = groups as [RowGroup];
@@ -153,7 +144,7 @@ async function rowsToSubtotal(query: QueryContext, groups: RowGroup[], amounts: 
     amounts.some((sql, at) => peaksOf([group], sql)[0]! > OUTLIER * (usual[at] || Infinity)),
   );
   if (!far) return head;
-  await fetchAmounts(query, [upTo(part, far.rows[1])], amounts);
+  await fetchColumns(query, [upTo(part, far.rows[1])], () => amounts.join());
   return firstRows(part, far.rows[1]);
 }
 
@@ -180,7 +171,9 @@ async function withSigns(query: QueryContext, alike: Wanted[], isSmall: boolean)
     })
     .map(([part]) => upTo(part, Infinity));
   const start = upTo(leading[0]!.part, leading[0]!.rowCount);
-  await fetchAmounts(query, summed.some(({ key }) => key === start.key) ? summed : [start, ...summed], amounts);
+  await fetchColumns(query, summed.some(({ key }) => key === start.key) ? summed : [start, ...summed], () =>
+    amounts.join(),
+  );
   // A false sign costs a search of all the files.
   const unlikely = Math.max(UNLIKELY, 10 * parts.length + rowCountOf(parts) / 100);
   const hasSubtotals = await hasSubtotal(query, await rowsToSubtotal(query, leading, amounts), amounts, unlikely);

@@ -2,12 +2,11 @@
 // is searched for them at once, and any other when a statement has met their sign (parquet-signs.ts).
 import { LABEL_WORDS } from '../../formats/totals/signs.ts';
 import { MAX_WIDTH, RecordTotals } from '../../formats/json/record-totals.ts';
-import { fetchChunks, storedColumnsIn } from '../../formats/parquet/chunks.ts';
+import { fetchColumns } from '../../formats/parquet/chunks.ts';
 import { isParquet, type ParquetPart } from '../../formats/parquet/footer.ts';
 import type { TableContext } from '../../formats/rows/context.ts';
-import { AMOUNT_TYPE, groupBy, type Part, scanOf, type StoredColumn } from '../../formats/rows/part.ts';
+import { AMOUNT_TYPE, groupBy, inRange, type Part, scanOf, type StoredColumn } from '../../formats/rows/part.ts';
 import type { RowSample } from '../../formats/rows/row-sample.ts';
-import { asRefusal, EngineError } from '../../sql/pool.ts';
 import { literal } from '../../sql/sql.ts';
 import { findTotalNames } from './parquet-names.ts';
 
@@ -18,15 +17,6 @@ const PAGE_ROWS = 100_000;
 /** Longer than any label. */
 const CELL_LENGTH = 64;
 
-/** Nothing if a column cannot be read, which the statement may not need. */
-async function rowsIfReadable<Values extends unknown[]>(
-  { session }: TableContext,
-  sql: string,
-): Promise<Values[] | undefined> {
-  const rows = await session.rows<Values>(sql).catch(asRefusal);
-  return rows instanceof EngineError ? undefined : rows;
-}
-
 interface SearchedFile {
   /** Of the rows to leave out, from 0. */
   numbers: number[];
@@ -35,7 +25,7 @@ interface SearchedFile {
 
 const cellOf = ({ sql }: StoredColumn): string => `left((${sql})::VARCHAR, ${CELL_LENGTH})`;
 
-/** Nothing if a cell cannot be read. */
+/** Nothing if a cell cannot be read, which the statement may not need. */
 async function totalsAmong(
   ctx: TableContext,
   part: ParquetPart,
@@ -43,9 +33,9 @@ async function totalsAmong(
 ): Promise<SearchedFile | undefined> {
   const totals = new RecordTotals(ctx, (at) => ({ column: columns[at]!.name }));
   for (let first = 0; first < part.rowCount; first += PAGE_ROWS) {
-    const page = `file_row_number >= ${first} AND file_row_number < ${first + PAGE_ROWS}`;
+    const page = inRange([first, first + PAGE_ROWS]);
     const sql = `SELECT to_json([${columns.map(cellOf).join()}])::VARCHAR FROM ${scanOf([part])} WHERE ${page}`;
-    const rows = await rowsIfReadable<[string]>(ctx, sql);
+    const rows = await ctx.session.tryRows<[string]>(sql);
     if (!rows) return undefined;
     for (const [list] of rows) totals.addList(list);
   }
@@ -55,7 +45,7 @@ async function totalsAmong(
 async function readableOf(ctx: TableContext, part: ParquetPart, columns: StoredColumn[]): Promise<StoredColumn[]> {
   const readable: StoredColumn[] = [];
   for (const column of columns)
-    if (await rowsIfReadable(ctx, `SELECT max(${cellOf(column)}) FROM ${scanOf([part])}`)) readable.push(column);
+    if (await ctx.session.tryRows(`SELECT max(${cellOf(column)}) FROM ${scanOf([part])}`)) readable.push(column);
   return readable;
 }
 
@@ -63,8 +53,7 @@ async function withoutOwnTotals(ctx: TableContext, part: ParquetPart): Promise<P
   const { key, layout } = part;
   const plain = layout.columns.filter(({ type = '' }) => !/^(STRUCT|MAP|BLOB)|\]$/.test(type)).slice(0, MAX_WIDTH);
   if (!plain.some(({ type }) => AMOUNT_TYPE.test(type ?? 'DOUBLE'))) return part;
-  const columns = storedColumnsIn(plain.map(cellOf).join());
-  await fetchChunks(ctx.session, ctx.context, [{ part, columns, hasFilters: false }]);
+  await fetchColumns(ctx, [part], () => plain.map(cellOf).join());
   const { numbers, sample }: SearchedFile = (await totalsAmong(ctx, part, plain)) ??
     (await totalsAmong(ctx, part, await readableOf(ctx, part, plain))) ?? { numbers: [] };
   const where = (): string => `file_row_number NOT IN (SELECT unnest([${numbers.join()}]))`;
@@ -77,7 +66,7 @@ async function labelled(ctx: TableContext, alike: ParquetPart[]): Promise<Parque
   if (strings.length === 0) return [];
   const tests = strings.map((sql) => `regexp_matches(${sql}, ${literal(LABEL_WORDS)}, 'i')`);
   const sql = `SELECT DISTINCT file_index FROM ${scanOf(alike)} WHERE ${tests.join(' OR ')}`;
-  return (await rowsIfReadable<[number]>(ctx, sql))?.map(([index]) => alike[index]!) ?? alike;
+  return (await ctx.session.tryRows<[number]>(sql))?.map(([index]) => alike[index]!) ?? alike;
 }
 
 /** @param withSigns The keys of files that are searched whatever their size. */
