@@ -41,6 +41,9 @@ test.each([
     'plot,dose,yield',
     times(72, (at) => [`P${at >> 2}`, [0, 0.2, 0.4, 0.6][at % 4], 100 + noise(at, 61)]),
   ],
+  ['a group without a key, near the sum of the others', 'id,n', ['x,1', 'x,2', 'y,4', ',8']],
+  ['a last group of others, at the mean', 'age,n', ['16,4', '17,5', '18,1', '19,2', '20,4', 'Other,3']],
+  ['the largest firm, whose name starts with Total', 'firm,n', ['Total Energies,253', 'A,42', 'C,12', 'D,17', 'E,32']],
   [
     'hours of sampling that add up to the last',
     'subject,hour,level',

@@ -53,6 +53,11 @@ test.each([
     'k,y,n\nChad,2025,131\nChad,2026,412\nWorld,2025,424\nWorld,2026,987\nZambia,2025,293\nZambia,2026,575\n',
     ['6|2822', '4|1411'],
   ],
+  [
+    'each result of an income statement in round figures',
+    'k,n\nRevenue,1000\nCosts,-400\nGross profit,600\nRent,-120\nWages,-230\nEBIT,250\nTax,-50\nNet profit,200\n',
+    ['8|1250', '5|200'],
+  ],
   ['one side of a ledger', 'k,n\ndebit,700\ncredit,511\ncredit,300\ndebit,711\ncredit,600\n', '5|2822'],
 ])('a row like a total that is %s', async (_, text, expected) => {
   expect(await outcome(text, BOTH)).toEqual(expected);

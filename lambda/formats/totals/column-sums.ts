@@ -4,6 +4,7 @@ import { isAmount, oddsOf, ROUNDING, rarity, UNLIKELY } from './signs.ts';
 import { addsUp } from './sum.ts';
 
 const MAX_BOUNDARIES = 64;
+const FIRST_ROWS = 100;
 /** The shares by which a mean may be off if its figures are rounded, and if it has few digits itself. */
 export const CLOSE_MEAN = 5 * ROUNDING;
 const ROUGH_MEAN = 0.1;
@@ -57,6 +58,8 @@ export class ColumnSums {
   readonly isSigned: Uint8Array;
   readonly wordCounts: Float64Array;
   readonly squares: Float64Array;
+  /** The finest step among the first amounts: 10 for 600 and 250. */
+  private readonly steps: Float64Array;
   /** A total is the running sum less an earlier value of it. These bound the earlier values at all boundaries. */
   private readonly lowest: Float64Array;
   private readonly highest: Float64Array;
@@ -76,6 +79,7 @@ export class ColumnSums {
     this.isSigned = new Uint8Array(width);
     this.wordCounts = new Float64Array(width);
     this.squares = new Float64Array(width);
+    this.steps = new Float64Array(width).fill(Infinity);
     this.lowest = new Float64Array(width);
     this.highest = new Float64Array(width);
     this.markBoundary();
@@ -124,6 +128,11 @@ export class ColumnSums {
     );
   }
 
+  /** About how many values the rows of a column have to choose from. */
+  private valueCount(column: number): number {
+    return (2 * Math.sqrt(this.squares[column]! / this.counts[column]!)) / this.steps[column]!;
+  }
+
   private compare(
     amounts: Float64Array,
     { from = 0, tolerance = 0, isMean }: Comparison,
@@ -155,7 +164,8 @@ export class ColumnSums {
         continue;
       }
       // A sum of both signs stays small, so that every row has its chance to equal it.
-      const odds = isSigned[column] ? rarity(amount) / count / boundaries.length : oddsOf(amount, count);
+      const values = Math.max(rarity(amount), error > 1e-9 ? 0 : this.valueCount(column));
+      const odds = isSigned[column] ? values / count / boundaries.length : oddsOf(amount, count);
       match.hits.push(column);
       match.count = Math.max(match.count, count);
       match.odds = Math.max(match.odds, error > 1e-9 && isSigned[column] ? Math.min(odds, 1) : odds);
@@ -236,6 +246,8 @@ export class ColumnSums {
           numbers++;
         }
       }
+      if (this.rowCount <= FIRST_ROWS && isAmount(rows[column]) && rowCount > 0)
+        this.steps[column] = Math.min(this.steps[column]!, Math.abs(rows[column]!) / rarity(rows[column]!));
       this.sums[column] = sum;
       this.squares[column]! += times * squares;
       this.counts[column]! += times * numbers;

@@ -34,6 +34,7 @@ export const NO_NAME = new RegExp(`^(${PARTIAL}|grand|gesamt)|:$`, 'i');
 export const MAY_BE_NAME = /^(?!all|overall)\p{L}+$/iu;
 /** Total or Subtotal alone, which no category is called. */
 export const isPlainTotal = (label: string): boolean => BARE_LABEL.test(label) && SUM_LABEL.test(label);
+export const isMeanLabel = (label = ''): boolean => MEAN_LABEL.test(label) && !SUM_LABEL.test(label);
 /** These can be names too, and so count only in a summary below the table. */
 export const STATISTIC =
   /^(median|min|minimum|max|maximum|highest|lowest|count|variance|sd|std?\.? ?dev|std|(25|50|75)%)[.:]?$/i;

@@ -2,8 +2,8 @@
 // rounded or out of date. How seldom would a row of data look like that, and come as near to them?
 import { EMPTY } from '../grid/row.ts';
 import type { ColumnSums } from './column-sums.ts';
-import { BARE_LABEL, isAmount, MAY_BE_NAME, rarity } from './signs.ts';
-import { isNear } from './sum.ts';
+import { BARE_LABEL, isAmount, isMeanLabel, MAY_BE_NAME, rarity } from './signs.ts';
+import { addsUp, isNear } from './sum.ts';
 
 /** What each sign does to the odds against chance. */
 const ODDS = {
@@ -11,35 +11,37 @@ const ODDS = {
   label: 150,
   bareLabel: 1000,
   plainLabel: 30_000,
-  /** The row alone has no value, or a word among numbers: in the first column, and in another. */
-  oddKey: 30,
+  /** The row alone has no value, or a word among numbers. */
   oddCell: 10,
   oddSpelling: 3,
   inside: 0.2,
   /** A column that fits by itself tells more than each further one, since columns go together. */
   furtherFit: 0.2,
+  /** Rows of data are near the mean too. */
+  mean: 0.03,
+  /** Near the sum or above it, and in the last row half of it. */
+  stale: 0.5,
+  lastStale: 1,
   miss: 0.3,
   noFit: 0.03,
-  onlyZeros: 0.5,
+  onlyZeros: 0.2,
 };
 const MAX_ODD_CELLS = 2;
 /** A summary may have any number of rates and other figures that are neither sums nor means. */
 const MAX_MISSES = 3;
-/** The least share of the others' sum that a total may be if it is out of date. Sorting puts the largest item first. */
-const STALE_SHARE = { first: 1, last: 0.5, inside: Infinity };
 /** Finer steps are lost in the sum of squares. */
 const MAX_RARITY = 1e6;
 
 export interface SummaryRow {
   amounts: Float64Array;
-  place: keyof typeof STALE_SHARE;
+  place: 'first' | 'last' | 'inside';
   /** With how many rows have it and do not add up. */
   use?: { label: string; misses: number } | undefined;
   isSpeltOddly: boolean;
 }
 
 /** Against a value's being as near to the sum or the mean of the others in its column. 0 if it is near neither. */
-function oddsOfFit(table: ColumnSums, column: number, { amounts, place }: SummaryRow, mayBeMean: boolean): number {
+function oddsOfFit(table: ColumnSums, column: number, { amounts, place, use }: SummaryRow, mayBeMean: boolean): number {
   const amount = amounts[column]!;
   const count = table.counts[column]! - 1;
   const rowCount = table.filledCounts[column]! - table.wordCounts[column]! - 1;
@@ -51,13 +53,14 @@ function oddsOfFit(table: ColumnSums, column: number, { amounts, place }: Summar
   // The inverse of Cauchy's density, since amounts have long tails.
   const range = Math.PI * (spread + (amount - mean) ** 2 / spread);
   const error = Math.abs(amount - sum);
-  const rounding = Math.min(Math.abs(amount) / rarity(amount), 1) / 2 + Math.abs(amount) * 1e-9;
-  // Each power of two is one more than those before it.
-  const isSum = count > 0 && error <= (amount % 1024 === 0 ? 0 : rounding * Math.sqrt(count + 1));
+  const rounding = Math.min(Math.abs(amount) / rarity(amount), 1) / 2 + Math.abs(amount) * 1e-12;
+  const isSum = (count > 0 && error <= rounding) || addsUp({ sum, size: Math.abs(sum), count }, amount);
   if (isSum) return count > 1 ? Math.max(range / Math.max(2 * error, step), 1) : 1;
-  if (mayBeMean && rowCount > 2 && Math.abs(amount - mean) <= rounding) return Math.max(range / step / 3, 1);
-  const isLarge = count > 2 && amount / sum > STALE_SHARE[place];
-  return Number(isLarge || (place === 'last' && isNear({ sum, size: 0, count }, amount)));
+  if (mayBeMean && rowCount > 2 && Math.abs(amount - mean) <= rounding) return (ODDS.mean * range) / step;
+  if (place === 'inside' || isMeanLabel(use?.label)) return 0;
+  if (place === 'first') return count > 2 && amount / sum > 1 ? ODDS.stale : 0;
+  if (count > 2 && amount / sum > 0.5) return ODDS.lastStale;
+  return isNear({ sum, size: 0, count }, amount) ? ODDS.stale : 0;
 }
 
 function oddsOfLabel({ use, place }: SummaryRow): number {
@@ -71,14 +74,14 @@ function oddsOfCells({ filledCounts, wordCounts, counts, rowCount }: ColumnSums,
     amounts[at] === EMPTY
       ? filledCounts[at] === rowCount - 1
       : Number.isNaN(amounts[at]) && wordCounts[at] === 1 && counts[at]! > 0;
-  const odd = [...amounts.keys()].filter(isOdd).slice(0, MAX_ODD_CELLS);
-  return odd.reduce((odds, at) => odds * (at === 0 ? ODDS.oddKey : Math.min(rowCount, ODDS.oddCell)), 1);
+  return Math.min(rowCount, ODDS.oddCell) ** Math.min([...amounts.keys()].filter(isOdd).length, MAX_ODD_CELLS);
 }
 
 /** @param table Has the row too. */
 export function oddsOfSummary(table: ColumnSums, row: SummaryRow): number {
   const { amounts, place } = row;
-  const looks = oddsOfLabel(row) * oddsOfCells(table, amounts) * (row.isSpeltOddly ? ODDS.oddSpelling : 1);
+  const looks =
+    oddsOfLabel(row) * Math.max(oddsOfCells(table, amounts), row.isSpeltOddly && !row.use ? ODDS.oddSpelling : 1);
   const figures = [...amounts.keys()].filter((at) => isAmount(amounts[at]));
   // Serial numbers add up by chance: 1 and 2 are followed by 3.
   const fits = figures

@@ -13,6 +13,7 @@ import {
   BARE_LABEL,
   BARE_MEAN,
   isAmount,
+  isMeanLabel,
   isPlainTotal,
   isTotalLabel,
   MEAN_LABEL,
@@ -32,7 +33,7 @@ const MAX_ROLLUP_TOTALS = 250_000;
 const MAX_SUSPECTS = 10_000;
 
 const isStatistic = (formula: Row['formula'], label = ''): boolean =>
-  formula ? formula === 'statistic' : MEAN_LABEL.test(label) && !SUM_LABEL.test(label);
+  formula ? formula === 'statistic' : isMeanLabel(label);
 
 /** The columns in which an empty cell marks a total. Where most rows lack a value, those are only the keys. */
 function markingColumns(sample: Row[], width: number, keyAt: number): number[] {
@@ -162,9 +163,9 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
     const labels = row.cells.filter((cell, at) => Number.isNaN(amounts[at]) && isTotalLabel(cell));
     // A group may be called Average, and have a Subtotal.
     const label = labels.find((one) => BARE_LABEL.test(one)) ?? labels[0];
-    const name = row.cells.find((cell, at) => Number.isNaN(amounts[at]) && !isFigure(cell));
+    const texts = row.cells.filter((cell, at) => Number.isNaN(amounts[at]) && !isFigure(cell));
     const isLabelled = row.formula || (label && amounts.some(Number.isFinite));
-    const words = name?.split(' ').filter((_, at, all) => at === 0 || at === all.length - 1) ?? [];
+    const words = texts[0]?.split(' ').filter((_, at, all) => at === 0 || at === all.length - 1) ?? [];
     const suspect: Suspect<Handle> = {
       handle,
       amounts,
@@ -174,6 +175,8 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
       isBare: BARE_LABEL.test(label ?? ''),
       isAside: ASIDE_LABEL.test(label ?? ''),
       words,
+      // Beside an empty cell, a name is that of the total's group.
+      names: label || hasGap(amounts) ? labels : texts,
       position: columns.rowCount,
     };
     // A word that the next row has too is not what marks a subtotal.

@@ -23,6 +23,8 @@ export interface Suspect<Handle> {
   isBare: boolean;
   /** Its label is that of a balance, or of a part of the row above. */
   isAside: boolean;
+  /** The texts that tell it from rows of data. */
+  names: string[];
   /** The first and last word of its text. */
   words: string[];
   /** How many rows of data are above it. */
@@ -231,6 +233,10 @@ export function verdictOn<Handle>(ctx: TableContext, key: string, evidence: Evid
   const suspected = labelled.doubtful.filter(({ shownBy }) => !shownBy || grouped.totals.length === 0);
   const doubtful = new Set([...suspected, ...scattered, ...closing.doubtful]);
   for (const one of doubtSummary(evidence, doubtful.union(certain), unlikely)) doubtful.add(one);
-  const handles = (some: Set<Suspect<Handle>>): Handle[] => [...some].map(({ handle }) => handle);
-  return { totals: handles(certain), doubtful: handles(doubtful.difference(certain)) };
+  const found: FoundTotals<Handle> = { totals: [], doubtful: [] };
+  for (const one of certain.union(doubtful)) {
+    const soughtAs = ctx.soughtAs?.(one.names);
+    if (soughtAs !== 'picked') found[certain.has(one) && !soughtAs ? 'totals' : 'doubtful'].push(one.handle);
+  }
+  return found;
 }

@@ -28,7 +28,7 @@ import { withKeyColumn } from './key-column.ts';
 import { loadParts } from './parts.ts';
 import { keysToRead } from './pruning.ts';
 import { type FileSelection, selectForPreview, selectNeeded } from './selection.ts';
-import { picksNames } from '../totals/named-totals.ts';
+import { picksNames, soughtRows } from '../totals/sought-rows.ts';
 
 export interface LoadedTable extends TypedTable {
   source: ResolvedTable;
@@ -148,8 +148,10 @@ async function loadSelection(
 ): Promise<Typer> {
   const { statement } = query;
   // Under a restriction, a statement must not learn from the outcome which names there are.
-  const isPicked = (name: TotalName): boolean => !restriction && picksNames(statement, source.name, name);
-  const { ctx, loaded, parts } = await loadParts(resolving, source, selection.files, query, isPicked);
+  const isPicked = (name: TotalName): boolean =>
+    !restriction && picksNames(statement, source.name, name.place().column);
+  const soughtAs = restriction ? undefined : soughtRows(statement, source.name);
+  const { ctx, loaded, parts } = await loadParts({ ...resolving, soughtAs }, source, selection.files, query, isPicked);
   const table = assembleTable(ctx, { ...source, parts });
   noteSelection(source, selection, loaded.isCut, ctx.notes);
   const isListed = source.format !== undefined || source.writeLog !== undefined;

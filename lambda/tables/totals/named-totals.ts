@@ -4,29 +4,8 @@ import type { TotalName } from '../../formats/totals/total-name.ts';
 import type { TableDoubt } from '../../formats/rows/options.ts';
 import { groupBy, type Layout, type Part } from '../../formats/rows/part.ts';
 import { fold, literal } from '../../sql/sql.ts';
-import type { Statement } from '../../sql/statement.ts';
-import { type Node, operandsOf } from '../../sql/tree.ts';
-import { type Filter, filtersOn } from '../query/filters.ts';
 
 const NAMED_TOTALS = 4;
-
-/** Whether a condition lets through only rows of names that it lists. */
-function listsNames(node: Node, filter: Filter, column: string): boolean {
-  if (node.type === 'CONJUNCTION_AND') return node.children!.some((child) => listsNames(child, filter, column));
-  if (node.type === 'CONJUNCTION_OR') return node.children!.every((child) => listsNames(child, filter, column));
-  const operands = /^COMPARE_(EQUAL|IN)$/.test(node.type ?? '') ? operandsOf(node) : [];
-  const isColumn = (one: Node): boolean =>
-    /^(lower|upper|trim)$/.test(one.function_name ?? '')
-      ? one.arguments!.some(({ expression }) => isColumn(expression))
-      : filter.nameOf(one) === column;
-  return operands.some(isColumn) && operands.filter((one) => !one.literal).length === 1;
-}
-
-/** Such a statement has said which rows it means. */
-export function picksNames(statement: Statement, table: string, total: TotalName): boolean {
-  const column = fold(total.place().column);
-  return filtersOn(statement, table).every((filter) => filter && listsNames(filter.where, filter, column));
-}
 
 /** Each name once, however many files have it. */
 export function distinctNames(names: TotalName[]): TotalName[] {

@@ -1,0 +1,58 @@
+// A statement that asks for the row of a total by its name means that row, and would find nothing if it were left out.
+import type { TableContext } from '../../formats/rows/context.ts';
+import { isTotalLabel } from '../../formats/totals/signs.ts';
+import { fold } from '../../sql/sql.ts';
+import type { Statement } from '../../sql/statement.ts';
+import { argumentsOf, childrenOf, type Node, operandsOf } from '../../sql/tree.ts';
+import { type Filter, filtersOn } from '../query/filters.ts';
+
+const EQUALITY = /^COMPARE_(EQUAL|IN)$/;
+const NEGATION = /^(OPERATOR_NOT|COMPARE_NOT_IN)$/;
+const TEXT_SEARCH = /^(~~\*?|contains|starts_with|ends_with|prefix|suffix|regexp_(full_match|matches))$/i;
+
+const plainOf = (text: string): string => fold(text).trim();
+
+/** Whether a condition lets through only rows of names that it lists. */
+function listsNames(node: Node, filter: Filter, column: string): boolean {
+  if (node.type === 'CONJUNCTION_AND') return node.children!.some((child) => listsNames(child, filter, column));
+  if (node.type === 'CONJUNCTION_OR') return node.children!.every((child) => listsNames(child, filter, column));
+  const operands = EQUALITY.test(node.type ?? '') ? operandsOf(node) : [];
+  const isColumn = (one: Node): boolean =>
+    /^(lower|upper|trim)$/.test(one.function_name ?? '')
+      ? one.arguments!.some(({ expression }) => isColumn(expression))
+      : filter.nameOf(one) === column;
+  return operands.some(isColumn) && operands.filter((one) => !one.literal).length === 1;
+}
+
+/** Such a statement has said which rows it means. */
+export function picksNames(statement: Statement, table: string, column: string): boolean {
+  return filtersOn(statement, table).every((filter) => filter && listsNames(filter.where, filter, fold(column)));
+}
+
+/** A test for each text that is looked for. A pattern counts if it is a total's label itself, as `North%` is not. */
+function testsIn(node: Node): ((name: string) => boolean)[] {
+  if (NEGATION.test(String(node.type))) return [];
+  const textsOf = (nodes: Node[]): string[] =>
+    nodes.flatMap(({ literal }) => (literal?.text ? plainOf(literal.text) : []));
+  const equal = EQUALITY.test(String(node.type)) ? textsOf(operandsOf(node)) : [];
+  const patterns = TEXT_SEARCH.test(node.function_name ?? '') ? textsOf(argumentsOf(node).slice(1, 2)) : [];
+  const words = patterns.map((pattern) => pattern.replace(/^\(\?i\)|[%^$]|\.\*/g, '').trim()).filter(isTotalLabel);
+  return [
+    ...equal.map((text) => (name: string) => name === text),
+    ...words.map((word) => (name: string) => name.includes(word)),
+    ...childrenOf(node).flatMap(testsIn),
+  ];
+}
+
+export function soughtRows(statement: Statement, table: string): TableContext['soughtAs'] {
+  const tests = statement.selects.flatMap(testsIn);
+  const picked = [...statement.literals]
+    .filter(([column]) => picksNames(statement, table, column))
+    .flatMap(([, literals]) => [...new Set(literals.map(({ text }) => plainOf(text)))]);
+  return (written) => {
+    const names = written.map(plainOf);
+    if (!names.some((name) => tests.some((test) => test(name)))) return undefined;
+    // The margin of one column has the grand total too, with a label in each.
+    return picked.filter((text) => names.includes(text)).length >= names.length ? 'picked' : 'named';
+  };
+}

@@ -1,0 +1,61 @@
+// A statement that asks for a total by its name finds it.
+import { describe, expect, test } from 'vitest';
+import { openOutcomes } from './delimited-outcomes.ts';
+import { parquet } from './lake.ts';
+
+const { outcome } = await openOutcomes();
+const ROWS = [
+  ['N', 'tea', 131],
+  ['N', 'jam', 293],
+  ['N', 'Subtotal', 424],
+  ['S', 'tea', 412],
+  ['S', 'jam', 575],
+  ['S', 'Subtotal', 987],
+  ['Total', 'x', 1411],
+];
+const WRITERS = {
+  csv: (rows) => `region,item,n\n${rows.join('\n')}\n`,
+  jsonl: (rows) => rows.map(([region, item, n]) => JSON.stringify({ region, item, n })).join('\n'),
+  parquet: (rows) =>
+    parquet(`FROM (VALUES ${rows.map(([a, b, n]) => `('${a}', '${b}', ${n})`).join()}) t(region, item, n)`),
+};
+
+describe.each(Object.keys(WRITERS))('in %s', (ending) => {
+  test.each([
+    ["SELECT n FROM data WHERE region = 'Total'", '1411'],
+    ["SELECT n FROM data WHERE lower(region) = 'total'", '1411'],
+    ["SELECT n FROM data WHERE region = 'S' AND item = 'Subtotal'", '987'],
+    ["SELECT sum(n) FROM data WHERE item IN ('Subtotal')", '1411'],
+    ["SELECT sum(n) - (SELECT n FROM data WHERE region = 'Total') FROM data WHERE region = 'N'", '-987'],
+    ["SELECT sum(n) FROM data WHERE region = 'N'", '424'],
+    ["SELECT sum(n) FROM data WHERE region LIKE 'T%' OR item LIKE 'S%' OR item = 'tea'", '543'],
+    ["SELECT sum(n) FROM data WHERE region <> 'Total'", '1411'],
+    ["SELECT sum(n) FROM data WHERE region NOT IN ('total') AND NOT contains(region, 'total')", '1411'],
+    ["SELECT sum(if(region = 'Total', 0, n)) FROM data", '1411'],
+    ["SELECT 'Total', sum(n) FROM data", 'Total|1411'],
+    ["SELECT count(*) FROM data WHERE region ILIKE '%total%'", ['1', '0']],
+    ["SELECT sum(n), max(n) FILTER (region = 'Total') FROM data", ['2822|1411', '1411|∅']],
+  ])('%s', async (sql, expected) => {
+    expect(await outcome(await WRITERS[ending](ROWS), { sql }, `a.${ending}`)).toEqual(expected);
+  });
+});
+
+test.each([
+  ['Opening balance,1000\nSales,340\nRefunds,-25\nClosing balance,1315', 'Closing balance', '1315'],
+  ['a,1204511\nb,3377120\nc,912345\nWorld,5493976', 'World', '5493976'],
+  ['Ann,70\nBob,80\nCy,93\nAverage,81', 'Average', '81'],
+])('%j has the row %s, with no question', async (rows, name, expected) => {
+  expect(await outcome(`k,n\n${rows}\n`, { sql: `SELECT n FROM data WHERE k = '${name}'` })).toBe(expected);
+});
+
+test("a group's name does not pick its total", async () => {
+  const text = WRITERS.csv(ROWS.slice(0, -1)).replaceAll('Subtotal', '');
+  expect(await outcome(text, { sql: "SELECT sum(n) FROM data WHERE region = 'N'" })).toEqual(['848', '424']);
+});
+
+test("one margin of pandas' table has the grand total only if that is chosen", async () => {
+  const text = WRITERS.csv(ROWS).replaceAll(/Subtotal|Total|\bx\b/g, 'All');
+  const sql = "SELECT sum(n) FROM data WHERE item = 'All'";
+  expect(await outcome(text, { sql })).toEqual(['2822', '1411']);
+  expect(await outcome(text, { sql: `${sql} AND region = 'All'` })).toBe('1411');
+});
