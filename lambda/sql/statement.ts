@@ -3,6 +3,7 @@ import { checkGroupByAll } from './grouping.ts';
 import { withFixedPivots } from './rewrite.ts';
 import { type JsonUses, jsonUses } from './json-usage.ts';
 import type { Session } from './session.ts';
+import { castTexts, soughtValues } from './spelling.ts';
 import { fold, literal } from './sql.ts';
 import { childrenOf, columnNamesIn, type Node, type Tree } from './tree.ts';
 import {
@@ -51,6 +52,9 @@ export interface Statement {
   literals: ReadonlyMap<string, ComparedLiteral[]>;
   /** The functions that each column is passed to. */
   functions: ReadonlyMap<string, string[]>;
+  /** The values that each column is searched for, and the strings that meet it once it is cast to text. */
+  sought: ReadonlyMap<string, string[]>;
+  castTexts: ReadonlyMap<string, string[]>;
   jsonUses?: JsonUses;
 }
 
@@ -82,6 +86,8 @@ export async function inspectStatement(session: Session, sql: string, tables: st
     isOrdered: false,
     literals: new Map(),
     functions: new Map(),
+    sought: new Map(),
+    castTexts: new Map(),
   };
   const known = new Set(tables.map(fold));
   const rowNames = new Set(known);
@@ -190,5 +196,7 @@ export async function inspectStatement(session: Session, sql: string, tables: st
   statement.literals = comparedLiterals(statement.tree ?? {});
   statement.jsonUses = jsonUses(statement.tree ?? {});
   statement.functions = appliedFunctions(statement.tree ?? {});
+  statement.sought = soughtValues(statement.tree ?? {});
+  statement.castTexts = castTexts(statement.tree ?? {});
   return statement;
 }

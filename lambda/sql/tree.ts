@@ -21,6 +21,7 @@ export interface Node {
   input?: Node;
   /** What a cast is applied to. */
   child?: Node;
+  type_expr?: { type_name?: string };
   /** The two sides of an arrow. */
   lhs?: Node;
   expr?: Node;

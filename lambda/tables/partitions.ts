@@ -14,7 +14,7 @@ import { doubtOf, requestFor } from './types/types.ts';
 export const NO_VALUE = '__HIVE_DEFAULT_PARTITION__';
 
 /** How Hive, pandas and DuckDB name the folder of rows without a value. */
-const NULL_FOLDERS = [NO_VALUE, '', 'NULL'];
+export const NULL_FOLDERS = [NO_VALUE, '', 'NULL'];
 const CLOCK = /^[ T]([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6}0*)?$/;
 
 interface Partition extends Column {

@@ -7,15 +7,15 @@ import { AMOUNT_TYPE, groupBy, type Part, type StoredColumn } from '../formats/r
 import { fetchColumns } from '../formats/parquet/chunks.ts';
 import { isParquet } from '../formats/parquet/footer.ts';
 import { fold } from '../sql/sql.ts';
-import type { ComparedLiteral } from '../sql/usage.ts';
 import { type LeafBounds, readBounds } from '../formats/parquet/statistics.ts';
 import { fieldsIn, withFieldsAsText } from './nested-fields.ts';
 import { FLOAT_TYPE, type FloatField, nanDoubts, type NaNOptions, withoutNaN } from './not-a-number.ts';
 import { mayHavePlaceholder } from './parquet-placeholders.ts';
-import { folderDoubts } from './partitions.ts';
-import { KEY_COLUMN, mapColumns, storedSql, storedTypes, type Table } from './table.ts';
+import { folderDoubts, NULL_FOLDERS } from './partitions.ts';
+import { columnIn, KEY_COLUMN, mapColumns, storedSql, storedTypes, type Table } from './table.ts';
 import { timeZoneDoubt } from './time-zones.ts';
-import { DATE_TYPE } from './types/conversion.ts';
+import { readAsNull } from './types/as-written.ts';
+import { DATE_TYPE, NO_USES, type Uses } from './types/conversion.ts';
 import { checkOffsets, isSpeltOtherwise, mayBeDate } from './types/date-literals.ts';
 import { mayBeMisranked } from './types/ranks.ts';
 import { castSql, profileColumns, requestFor, type TextColumn, type TypedColumn, typeColumn } from './types/types.ts';
@@ -35,11 +35,10 @@ type TypingOptions = NaNOptions & { hasWideDecimals?: boolean };
 export interface FieldUses {
   isRanked(path: string): boolean;
   isUsed(column: string, path: string): boolean;
-  literalsOf(this: void, path: string): ComparedLiteral[];
-  functionsOf(path: string): string[];
+  of(this: void, path: string): Uses;
 }
 
-const UNUSED: FieldUses = { isRanked: () => false, isUsed: () => false, literalsOf: () => [], functionsOf: () => [] };
+const UNUSED: FieldUses = { isRanked: () => false, isUsed: () => false, of: () => NO_USES };
 
 export interface TypedTable extends TableView {
   doubts: TableDoubt[];
@@ -105,7 +104,7 @@ function wantedFields(ctx: TableContext, table: Table): StoredField[] {
 /** The stored floats that a statement computes with, unless it sees to NaN itself. */
 function usedFloats(ctx: TableContext, table: Table, uses: FieldUses): FloatField[] {
   return wantedFields(ctx, table).flatMap(({ column, path, types }) => {
-    const isOpen = uses.isUsed(column, path) && !uses.literalsOf(path).some(({ text }) => /^nan$/i.test(text));
+    const isOpen = uses.isUsed(column, path) && !uses.of(path).literals.some(({ text }) => /^nan$/i.test(text));
     const type = types.every((one) => one === 'FLOAT') ? 'FLOAT' : 'DOUBLE';
     return isOpen && types.some((one) => FLOAT_TYPE.test(one)) ? { column, path, type } : [];
   });
@@ -132,7 +131,7 @@ async function fieldsToClassify(
   const others = fields.filter((field) => !mixed.includes(field));
   const texts = others.filter(({ types }) => types.includes('VARCHAR') && types.every(isText));
   const ranked = texts.filter(({ path }) => uses.isRanked(path));
-  const dated = texts.filter(({ path }) => uses.literalsOf(path).some(mayBeDate));
+  const dated = texts.filter(({ path }) => uses.of(path).literals.some(mayBeDate));
   const joined = others.filter(
     ({ types }) => types.some((type) => FLOAT_TYPE.test(type)) && types.some((type) => LONG.test(type)),
   );
@@ -141,7 +140,7 @@ async function fieldsToClassify(
       !table.schema &&
       !requestFor(ctx.options, path) &&
       uses.isUsed(column, path) &&
-      (AMOUNT_TYPE.test(types[0] ?? '') || (DATE_TYPE.test(types[0] ?? '') && uses.functionsOf(path).length > 0)),
+      (AMOUNT_TYPE.test(types[0] ?? '') || (DATE_TYPE.test(types[0] ?? '') && uses.of(path).functions.length > 0)),
   );
   const columns = [...ranked, ...dated, ...joined, ...amounts].map(({ column }) => column);
   if (columns.length === 0) return { mixed, strings: [] };
@@ -156,7 +155,7 @@ async function fieldsToClassify(
     ({ column, types }) => isUnknown || /HUGEINT|DECIMAL/.test(types.join()) || boundsOf(column).some(mayExceedDouble),
   );
   const isSpeltAlike = ({ column, path }: StoredField): boolean =>
-    boundsOf(column).every(({ min }) => min && !uses.literalsOf(path).some((one) => isSpeltOtherwise(min, one)));
+    boundsOf(column).every(({ min }) => min && !uses.of(path).literals.some((one) => isSpeltOtherwise(min, one)));
   const strings = [
     ...ranked.filter(({ column }) => parquet.length === 0 || mayRankOtherwise(boundsOf(column))),
     ...dated.filter((field) => parquet.length === 0 || !isSpeltAlike(field)),
@@ -216,22 +215,31 @@ export function checkTypeNames({ types = {} }: TableOptions, { name: table, colu
   throw new ToolError('InvalidArgument', message, 'Without sql, the call shows the columns.');
 }
 
+/** For logs and folders. Whether a text file has NULL shows when its values are classified. */
+function checkSought({ columns, parts, partitions }: Table, uses: FieldUses): void {
+  for (const name of columns) {
+    const isMark = (text: string): boolean =>
+      parts.some((part) => columnIn(part, name)?.type && columnIn(part, name)!.nullMarks?.includes(text)) ||
+      (NULL_FOLDERS.includes(text) && partitions.byKey.values().some((own) => own.get(fold(name)) === null));
+    const mark = uses.of(name).sought.find(isMark);
+    if (mark !== undefined) throw readAsNull(name, mark);
+  }
+}
+
 /** Looks at a table's text once. The result types it, as often as there are readings to try. */
 export async function profileTable(
   loading: TableContext,
   loaded: Table,
   uses = UNUSED,
 ): Promise<(options: TableOptions) => Promise<TypedTable>> {
+  if (!loaded.schema) checkSought(loaded, uses);
   const { mixed, strings } = await fieldsToClassify(loading, loaded, uses);
   const table = await withText(loading, loaded, [...mixed, ...strings]);
   const stored = storedTypes(table);
   const text = textColumns(loading, table, strings);
   const withOffsets =
     table.parts[0]?.layout.columns.filter(({ name, offsets }) => offsets && isWanted(loading, name)) ?? [];
-  const profiles = await profileColumns(loading, text, (path) => ({
-    literals: uses.literalsOf(path),
-    functions: uses.functionsOf(path),
-  }));
+  const profiles = await profileColumns(loading, text, uses.of);
   const floats = usedFloats(loading, table, uses);
 
   return async (options: TypingOptions) => {
@@ -249,7 +257,7 @@ export async function profileTable(
     for (const name of table.columns) {
       const types = typed.has(name) ? [typed.get(name)!.type] : [...(stored.get(name) ?? [])];
       if (types.some((type) => /^TIMESTAMP(_.*)?$/.test(type)) && !conversions.has(name))
-        checkOffsets(name, uses.literalsOf(name));
+        checkOffsets(name, uses.of(name).literals);
     }
     const zoned = [...columns.map(([name, { offsets }]) => ({ name, offsets })), ...withOffsets];
     const zoneDoubts = zoned.flatMap(
@@ -273,7 +281,7 @@ export async function profileTable(
           table.partitions,
           options,
           (name) => name !== KEY_COLUMN && isWanted(ctx, name),
-          uses.literalsOf,
+          (name) => uses.of(name).literals,
         ),
         ...(narrow.length > 0 ? [OVERFLOW_DOUBT] : []),
         ...nanDoubts(options, floats),

@@ -5,6 +5,7 @@ import { defineTool } from '../../lambda/core/tool.ts';
 import { defineTable } from '../../lambda/tools/athena/prefix/define.ts';
 import { inspectTrinoStatement } from '../../lambda/tools/athena/statement.ts';
 import { openLake, parquet } from '../query/lake.ts';
+import { albLine } from '../tables/logs/samples.ts';
 
 const define = defineTool({
   name: 'define',
@@ -64,4 +65,13 @@ test('months in text are not compared with days', async () => {
     expect(await outcome(prefix, "count_if(month between '2026-01-15' and '2026-02-01')")).toBe('QueryError');
     expect(await outcome(prefix, "count_if(month = '2026-02')")).toMatch(/csv|parquet/);
   }
+});
+
+test('a value that is read as NULL is not searched for', async () => {
+  await data.putAll({ 'alb/a.log': `${albLine()}\n`, 'gaps/a.csv': 'k,note,n\na,,1\nb,x,5\n' });
+  expect(await outcome('alb/', 'count_if(target_processing_time = -1)')).toBe('QueryError');
+  expect(await outcome('alb/', "count_if(error_reason in ('-'))")).toBe('QueryError');
+  expect(await outcome('alb/', 'count_if(target_processing_time < 0.5)')).toBe('alb');
+  expect(await outcome('gaps/', "count_if(note = '')")).toBe('QueryError');
+  expect(await outcome('gaps/', "count_if(note = '' or note is null)")).toBe('csv');
 });

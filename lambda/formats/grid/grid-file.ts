@@ -68,11 +68,12 @@ export function createGridFile(
 
   function partWith(own: string[]): Part {
     lastNames = own;
-    const scan = spool.scanner(source.nulls());
+    const nulls = source.nulls();
+    const scan = spool.scanner(nulls);
     const columns: StoredColumn[] = isUsed.flatMap((used, index) => {
       const unit = headerRows[1]?.cells[index];
       return used || own[index]
-        ? { name: nameAt(index), unit, sql: `c${index}`, declared: source.declared(index) }
+        ? { name: nameAt(index), unit, sql: `c${index}`, declared: source.declared(index), nullMarks: nulls.words }
         : [];
     });
     if (constant) columns.push({ name: constant.name, sql: literal(constant.value), type: 'VARCHAR' });

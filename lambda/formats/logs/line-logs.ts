@@ -73,8 +73,10 @@ function valueOf({ type, decode }: LogColumn, groups: RegExpExecArray, group: nu
 }
 
 /** A time of day has a zone, so that `date + time` is an instant. */
-function tableColumn({ options }: TableContext, { name, type, isWholeRecord }: LogColumn): FixedColumn {
-  return { name, isWholeRecord, type: options.as_written ? 'VARCHAR' : type === 'TIME' ? 'TIME WITH TIME ZONE' : type };
+function tableColumn({ options }: TableContext, { name, type, isWholeRecord, unmeasured }: LogColumn): FixedColumn {
+  if (options.as_written) return { name, isWholeRecord, type: 'VARCHAR' };
+  const nullMarks = ['-', ...(unmeasured ? [unmeasured] : [])];
+  return { name, isWholeRecord, nullMarks, type: type === 'TIME' ? 'TIME WITH TIME ZONE' : type };
 }
 
 /** Gives a function from a line's groups to the members of its row. */

@@ -29,6 +29,8 @@ export interface StoredColumn {
   declared?: 'number' | 'string' | 'mixed' | 'duration' | undefined;
   /** Whether the first rows of such text are numbers. */
   hasNumbers?: boolean | undefined;
+  /** How the file writes NULL in it, where that is also a value. */
+  nullMarks?: string[] | undefined;
   /** Its name has a suffix, because an earlier column or a folder has it. */
   isRepeat?: boolean | undefined;
   /** In a JSON file, its value as the JSON text that the file has. */

@@ -125,15 +125,18 @@ function noteSelection(table: ResolvedTable, { unread, ruledOut }: FileSelection
 }
 
 function usesOf(
-  { ranked, used, names, keys, literals, functions, isOrdered }: Statement,
+  { ranked, used, names, keys, literals, functions, sought, castTexts, isOrdered }: Statement,
   restriction?: Restriction,
 ): FieldUses {
   return {
     isRanked: (path) => !restriction && namesOfPath(path).some((name) => ranked?.has(name) ?? isOrdered),
     isUsed: (column, path) =>
       used ? used.has(fold(column)) && namesOfPath(path).some((name) => names.has(name) || keys.has(name)) : true,
-    literalsOf: (path) => namesOfPath(path).flatMap((name) => literals.get(name) ?? []),
-    functionsOf: (path) => namesOfPath(path).flatMap((name) => functions.get(name) ?? []),
+    of(path) {
+      const own = <Fact>(all: ReadonlyMap<string, Fact[]>): Fact[] =>
+        namesOfPath(path).flatMap((name) => all.get(name) ?? []);
+      return { literals: own(literals), functions: own(functions), sought: own(sought), castTexts: own(castTexts) };
+    },
   };
 }
 

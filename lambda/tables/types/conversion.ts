@@ -67,7 +67,12 @@ export interface Uses {
   literals: ComparedLiteral[];
   /** Those that it is passed to, with `order` for a sort. */
   functions: string[];
+  /** The values that it is searched for, and the strings that meet it once it is cast to text. */
+  sought: string[];
+  castTexts: string[];
 }
+
+export const NO_USES: Uses = { literals: [], functions: [], sought: [], castTexts: [] };
 
 export interface ConversionInput {
   path: string;

@@ -5,11 +5,13 @@ import { excerpt } from '../../formats/rows/notes.ts';
 import type { TableDoubt, TableOptions } from '../../formats/rows/options.ts';
 import type { Leaf, Part, StoredColumn } from '../../formats/rows/part.ts';
 import { fold } from '../../sql/sql.ts';
+import { castQuestion, readAsNull } from './as-written.ts';
 import { cellsOf, classify, customFormat, type Field, type Source, type Tally } from './classifier.ts';
 import {
   type Conversion,
   type FieldDoubt,
   formatRequest,
+  NO_USES,
   NUMBER_TYPE,
   parseRequest,
   type TypeRequest,
@@ -74,7 +76,7 @@ async function talliesOf(ctx: TableContext, profiles: Profiles, fields: Field[],
 export async function profileColumns(
   ctx: TableContext,
   columns: TextColumn[],
-  usesOf: Profiles['usesOf'] = () => ({ literals: [], functions: [] }),
+  usesOf: Profiles['usesOf'] = () => NO_USES,
 ): Promise<Profiles> {
   const entries = columns.map((column) => [column.name, { ...column, fields: fieldsOf(column) }] as const);
   const profiles: Profiles = { columns: new Map(entries), tallies: new Map(), usesOf };
@@ -192,13 +194,14 @@ async function typeField(ctx: TableContext, profiles: Profiles, column: string, 
   const decision = await decide(ctx, profiles, field);
   const { conversion, tallies, sourceOf } = decision;
   const uses = profiles.usesOf(field.path);
-  const { question = request ? undefined : fallbackOf(conversion, uses), orderQuestion } = conversion;
+  const current = request ?? { type: NUMBER_TYPE.test(conversion.type) ? 'NUMBER' : conversion.type };
+  const ofUses = request ? undefined : (castQuestion(tallies, current, uses) ?? fallbackOf(conversion, uses));
+  const { question = ofUses, orderQuestion } = conversion;
   // Only text has a start, so a column in doubt would be compared as it is written.
   const asText = uses.literals.filter(
     ({ isPrefix }) => conversion.type === TEXT.type || (isPrefix && conversion.question),
   );
   if (!request) checkDateLiterals(field.path, samplesOf(valuesOf(tallies)), asText);
-  const current = request ?? { type: NUMBER_TYPE.test(conversion.type) ? 'NUMBER' : conversion.type };
   const doubts = [orderQuestion, question].flatMap((one) => (one ? doubtOf(one, column, field.path, current) : []));
   const isSettled = valuesOf(tallies).length > 0 && !conversion.isOpen;
   if (question && !question.hasDefault)
@@ -208,7 +211,7 @@ async function typeField(ctx: TableContext, profiles: Profiles, column: string, 
   const isCast = type !== TEXT.type && type !== EMPTY.type;
   const missing = isCast ? tallies.filter(({ kind }) => kind === 'missing') : [];
   if (missing.some(({ example }) => /^nan$/i.test(example)) && uses.literals.some(({ text }) => text === 'NaN'))
-    throw new ToolError('QueryError', `NaN in ${quote(field.path)} is read as NULL.`, 'Test it with IS NULL.');
+    throw readAsNull(field.path, 'NaN');
   const blanked = [...(request?.isLenient ? straysOf(tallies, conversion) : []), ...missing].find(
     ({ example }) => example,
   );
@@ -232,8 +235,21 @@ async function typeField(ctx: TableContext, profiles: Profiles, column: string, 
   };
 }
 
+/** A file that has a mark as a value, as `""` beside an empty cell, tells the two apart. */
+async function checkSought(ctx: TableContext, profiles: Profiles, name: string): Promise<void> {
+  const { stored, fields } = profiles.columns.get(name)!;
+  const { sought } = profiles.usesOf(name);
+  const marks = sought.filter((text) => stored.some(({ column }) => column.nullMarks?.includes(text)));
+  const tallies = marks.length > 0 ? (await talliesOf(ctx, profiles, fields)).flat() : [];
+  const isValue = (mark: string): boolean =>
+    tallies.some(({ kind, example }) => kind === 'missing' && example === mark);
+  const mark = marks.find((one) => !isValue(one));
+  if (mark !== undefined && tallies.some(({ kind }) => kind === 'null')) throw readAsNull(name, mark);
+}
+
 /** The column's type under `ctx.options`. Other options cost a pass only if they change null_values or date_format. */
 export async function typeColumn(ctx: TableContext, profiles: Profiles, name: string): Promise<TypedColumn> {
+  await checkSought(ctx, profiles, name);
   const typed = new Map<string, TypedField>();
   for (const field of profiles.columns.get(name)!.fields)
     typed.set(field.path, await typeField(ctx, profiles, name, field));

@@ -7,7 +7,7 @@ import { checkDateLiterals } from '../../tables/types/date-literals.ts';
 import { isMisranked } from '../../tables/types/ranks.ts';
 import { requestFor } from '../../tables/types/types.ts';
 import type { CheckedTable } from './catalog.ts';
-import { datesComparedWith } from './date-literals.ts';
+import { datesComparedWith } from './literals.ts';
 import { resultPage, runAhead } from './execution.ts';
 import { rankedBy } from './ranking.ts';
 import type { AthenaService } from './service.ts';

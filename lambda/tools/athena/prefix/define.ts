@@ -10,12 +10,14 @@ import { openContent } from '../../../formats/content.ts';
 import { type Description, describeTable } from '../../../tables/query/describe.ts';
 import type { Column } from '../../../formats/rows/part.ts';
 import { folderDoubts, folderPartitions, NO_VALUE, type Partitions } from '../../../tables/partitions.ts';
+import { columnIn } from '../../../tables/table.ts';
+import { readAsNull } from '../../../tables/types/as-written.ts';
 import { checkDateLiterals } from '../../../tables/types/date-literals.ts';
 import { castSql, requestFor } from '../../../tables/types/types.ts';
 import { type S3Folder, urlOf } from '../locations.ts';
 import type { TableDoubt, TableOptions } from '../../../formats/rows/options.ts';
 import { ambiguous } from '../../../tables/doubts.ts';
-import { datesComparedWith } from '../date-literals.ts';
+import { datesComparedWith, valuesSoughtIn } from '../literals.ts';
 import { rankedBy } from '../ranking.ts';
 import { mayRead, type TrinoStatement } from '../statement.ts';
 import { type FileLayout, type FolderReading, type GlueDefinition, notForAthena } from './definition.ts';
@@ -47,6 +49,16 @@ function checkRanks(sample: Description, options: TableOptions, statement: Trino
   if (column === undefined) return;
   const remedy = `Pass types: ${JSON.stringify({ [column]: 'VARCHAR' })}, and CAST in sql what is no text. `;
   throw notForAthena(`it would rank the strings of ${quote(column)} as text, with "9" above "1200"`, remedy);
+}
+
+/** A mark that the sample has as a value, as `""` beside an empty cell, stays one. */
+function checkSought({ columns, parts, rows }: Description, statement: TrinoStatement): void {
+  for (const [at, { name }] of columns.entries()) {
+    const isMark = (text: string): boolean =>
+      parts.some((part) => columnIn(part, name)?.nullMarks?.includes(text)) && rows.every((row) => row[at] !== text);
+    const mark = valuesSoughtIn(statement)(name).find(isMark);
+    if (mark !== undefined) throw readAsNull(name, mark);
+  }
 }
 
 function layoutOf(
@@ -147,6 +159,7 @@ async function defineFiles(
   );
 
   checkRanks(sample, options, statement);
+  checkSought(sample, statement);
 
   const keys = values.columns.map(({ name, type }) => ({ name, request: requestFor(options, name) ?? { type } }));
   if (keys.some(({ request }) => request.unit)) throw notForAthena('it has no ranks', 'Parse the folders in sql. ');

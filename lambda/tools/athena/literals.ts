@@ -1,4 +1,4 @@
-// Athena compares text as text, so '2026-02' is less than '2026-02-01'.
+// The literals that a Trino statement compares its columns with.
 import { perObject } from '../../core/lazy.ts';
 import type { ComparedLiteral } from '../../sql/usage.ts';
 import { mayBeDate } from '../../tables/types/date-literals.ts';
@@ -7,7 +7,7 @@ import { isName, isWord, type SqlToken, tokenize, type TrinoStatement } from './
 const isInComparison = (token: SqlToken): boolean =>
   token.kind === 'string' || /^[<>=!(,]$/.test(token.text) || isWord(token, 'between', 'and', 'in', 'not');
 
-/** Gives the strings like dates that a column is compared with. */
+/** Gives the strings like dates that a column is compared with. As text, '2026-02' is less than '2026-02-01'. */
 export const datesComparedWith = perObject(({ sql }: TrinoStatement): ((column: string) => ComparedLiteral[]) => {
   const found: [column: string, literal: ComparedLiteral][] = [];
   let subject: SqlToken | undefined;
@@ -19,4 +19,23 @@ export const datesComparedWith = perObject(({ sql }: TrinoStatement): ((column: 
   }
   return (column) =>
     found.flatMap(([name, literal]) => (name === column.toLowerCase() ? literal : [])).filter(mayBeDate);
+});
+
+/** Gives the values that a column is searched for, unless the statement also tests it for NULL. */
+export const valuesSoughtIn = perObject(({ sql }: TrinoStatement): ((column: string) => string[]) => {
+  const tokens = tokenize(sql);
+  return (column) => {
+    const tests = tokens.flatMap((token, at) =>
+      isName(token) && token.text === column.toLowerCase()
+        ? tokens
+            .slice(at + 1, at + 4)
+            .map(({ text }) => text)
+            .join(' ')
+        : [],
+    );
+    if (tests.some((test) => test.startsWith('is null'))) return [];
+    return tests.flatMap((test) =>
+      /^(= - 1|< 0)(?![\d.])/.test(test) ? '-1' : (/^(?:=|in \() '([^']*)'/.exec(test)?.[1] ?? []),
+    );
+  };
 });
