@@ -108,7 +108,11 @@ export function assembleTable(
           key,
         );
       if (!spellings.has(fold(own))) spellings.set(fold(own), own);
-      return { ...stored[index]!, name: spellings.get(fold(own))!, isRepeat: own !== written };
+      return {
+        ...stored[index]!,
+        name: spellings.get(fold(own))!,
+        isRepeat: own !== written || stored[index]!.isRepeat,
+      };
     }),
   );
   const all = [...spellings.values()];

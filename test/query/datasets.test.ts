@@ -63,6 +63,26 @@ describe('a dataset with access', () => {
     expect(await rows("SELECT count(*), count_if(json_exists(job, '$.bonus')) FROM staff")).toEqual([[2, 1]]);
   });
 
+  test.each([
+    ["tag = 'a'", /"tag_2"/],
+    ["note = ''", /read as NULL/],
+    ["month >= '2026-02-01'", /does not compare/],
+  ])('tells the caller why %s would miss rows', async (condition, cause) => {
+    const files = { 'staff/a.csv': 'manager,pay,tag,tag,note,month\neve,61234,a,b,,2026-02\neve,5,b,a,x,2026-03\n' };
+    const { fails } = await staffOf(files);
+    const { message } = await fails('QueryError', QUERY, {
+      sql: `SELECT count(manager) FROM staff WHERE ${condition}`,
+    });
+    expect(message).toMatch(cause);
+  });
+
+  test('does not rank stored strings of figures as text', async () => {
+    const file = await parquet("FROM (VALUES ('eve', 1, '9'), ('eve', 2, '1200'), ('max', 3, 'x')) t(manager, pay, n)");
+    const { fails, rows } = await staffOf({ 'staff/a.parquet': file });
+    await fails('Unsupported', QUERY, { sql: 'SELECT max(n) FROM staff' });
+    expect(await rows('SELECT max(n::INT) FROM staff')).toEqual([[1200]]);
+  });
+
   test("keeps its edge in the caller's time zone", async () => {
     const files = { 'staff/a.csv': 'name,since\nann,2026-01-01T02:00:00Z\nbob,2025-12-31T22:00:00Z\n' };
     const { rows } = await staffOf(files, { where: "since >= '2026-01-01'" });

@@ -89,6 +89,13 @@ test('labels under one name several times are read together, or not at all', asy
   expect(await csv('id,name,id,name / 1,ann,7,tea / 2,bob,7,tea')('SELECT count(DISTINCT name) FROM data')).toBe('2');
 });
 
+test('of two names that differ in case, the second is not taken for the first', async () => {
+  for (const table of [csv('n,N / 1,10 / 2,20'), records({ n: 1, N: 10 }, { n: 2, N: 20 })]) {
+    expect(await table('SELECT sum("N") FROM data')).toMatch(/^QueryError: "N" is called "N_2"/);
+    expect([await table('SELECT sum(n) FROM data'), await table('SELECT sum(N_2) FROM data')]).toEqual(['3', '30']);
+  }
+});
+
 test.each([
   ['id,n / 101,1 / A7,2 / 101.0,3', ['3', '2']],
   ['id,n / 3F2504E0-4F89-11D3-9A0C-0305E82C3301,1 / 3f2504e0-4f89-11d3-9a0c-0305e82c3301,5', ['2', '1']],

@@ -35,7 +35,7 @@ export function addsUp({ sum, size, count }: Sum, amount: number, mark?: Mark): 
   if (amount % 1024 === 0 && mark !== 'label') return false;
   // The total may be rounded, and so may each figure.
   const step = stepOf(amount);
-  return count > 1 && error <= (step * (mark || step === 1 ? count + 1 : 1)) / 2;
+  return count > 1 && error <= (step * (mark || (step === 1 && Number.isInteger(sum)) ? count + 1 : 1)) / 2;
 }
 
 /** Against an amount's adding up by chance. */

@@ -178,10 +178,10 @@ export async function restrictionOf(
     const described = await session.rows<[string, string]>(`DESCRIBE ${copy}`);
     const columns = wanted.map((name, index): StoredColumn => {
       const stored = table.parts.flatMap((part) => columnIn(part, name) ?? []);
-      const sql = `v${index}`;
+      const own = { name, sql: `v${index}`, isRepeat: stored[0]?.isRepeat, nullMarks: stored[0]?.nullMarks };
       return text.includes(name)
-        ? { name, sql, declared: shared(stored.map(({ declared }) => declared)) }
-        : { name, sql, type: described[index + 1]![1] };
+        ? { ...own, declared: shared(stored.map(({ declared }) => declared)) }
+        : { ...own, type: described[index + 1]![1] };
     });
     const delimiter = shared(table.parts.map(({ layout }) => layout.delimiter));
     const layout: Layout = { id: copy, columns, scan: () => copy, ...(delimiter && { delimiter }) };
@@ -208,8 +208,15 @@ export async function restrictionOf(
     });
     const unread = visible
       .filter((name) => !wanted.includes(name))
-      .map((name) => ({ name, sql: 'NULL', type: 'VARCHAR' }));
-    const whole = mapColumns({ parts, partitions: NO_PARTITIONS }, (columns) => [...columns, ...unread]);
+      .map((name) => ({
+        name,
+        sql: 'NULL',
+        type: 'VARCHAR',
+        isRepeat: table.parts.some((part) => columnIn(part, name)?.isRepeat),
+      }));
+    const whole = mapColumns({ parts, partitions: NO_PARTITIONS }, (columns) =>
+      [...columns, ...unread].sort((a, b) => visible.indexOf(a.name) - visible.indexOf(b.name)),
+    );
     const quiet = { ...ctx, options: {}, notes: createNotes() };
     return assembleTable(quiet, { name: table.name, parts: whole, partitions: NO_PARTITIONS });
   }

@@ -3,6 +3,7 @@ import type { RunContext } from '../../core/context.ts';
 import { type CallerDataset, DATASETS } from '../../core/datasets.ts';
 import { type ErrorCode, hasCode, quote, ToolError } from '../../core/errors.ts';
 import { fold } from '../../sql/sql.ts';
+import { StatementError } from '../statement-error.ts';
 import type { TableArguments } from './context.ts';
 import type { Loader } from './loader.ts';
 
@@ -60,7 +61,7 @@ export function silentLoader(dataset: CallerDataset, open: () => Promise<Loader>
       const loaded = await (await (loader ??= open()))(...request);
       return { ...loaded, notes: [], loadDoubts: [], objectsRead: 0 };
     } catch (error) {
-      throw withoutDetails(dataset, error);
+      throw error instanceof StatementError ? error : withoutDetails(dataset, error);
     }
   };
 }

@@ -124,12 +124,19 @@ function noteSelection(table: ResolvedTable, { unread, ruledOut }: FileSelection
   }
 }
 
-function usesOf(
-  { ranked, used, names, keys, literals, functions, sought, castTexts, isOrdered }: Statement,
-  restriction?: Restriction,
-): FieldUses {
+function usesOf({
+  ranked,
+  used,
+  names,
+  keys,
+  literals,
+  functions,
+  sought,
+  castTexts,
+  isOrdered,
+}: Statement): FieldUses {
   return {
-    isRanked: (path) => !restriction && namesOfPath(path).some((name) => ranked?.has(name) ?? isOrdered),
+    isRanked: (path) => namesOfPath(path).some((name) => ranked?.has(name) ?? isOrdered),
     isUsed: (column, path) =>
       used ? used.has(fold(column)) && namesOfPath(path).some((name) => names.has(name) || keys.has(name)) : true,
     of(path) {
@@ -168,7 +175,6 @@ async function loadSelection(
     .union(statement.strings)
     .union(restriction?.names ?? new Set<string>());
   if (!source.schema && !isListed) ctx.doubts.push(...renameDoubts(ctx.options, table, named));
-  if (!source.schema && !restriction) checkPartedColumns(ctx.options, table, statement);
   const hasKey = !restriction && statement.names.has(KEY_COLUMN);
   const visible = restriction
     ? await restriction.apply(
@@ -176,7 +182,8 @@ async function loadSelection(
         table,
       )
     : table;
-  const type = await profileTable(ctx, hasKey ? withKeyColumn(visible) : visible, usesOf(statement, restriction));
+  if (!source.schema) checkPartedColumns(ctx.options, visible, statement);
+  const type = await profileTable(ctx, hasKey ? withKeyColumn(visible) : visible, usesOf(statement));
   return async (options) => {
     const typed = await type(options);
     return {

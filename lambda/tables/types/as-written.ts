@@ -1,6 +1,7 @@
 // A statement may look for a value as the file spells it, and find nothing because the table has it as NULL or typed.
-import { quote, ToolError } from '../../core/errors.ts';
+import { quote } from '../../core/errors.ts';
 import { excerpt } from '../../formats/rows/notes.ts';
+import { StatementError } from '../statement-error.ts';
 import type { Tally } from './classifier.ts';
 import { AS_TEXT, DATE_TYPE, type FieldDoubt, type TypeRequest, type Uses } from './conversion.ts';
 import { samplesOf } from './ranks.ts';
@@ -15,9 +16,9 @@ const CAST_CHARACTERS: [type: RegExp, characters: RegExp][] = [
 
 const YEAR_FIRST = /^\^?\d{4}-/;
 
-export function readAsNull(column: string, mark: string): ToolError {
+export function readAsNull(column: string, mark: string): StatementError {
   const message = `${mark === '' ? 'An empty cell' : quote(mark)} in ${quote(column)} is read as NULL.`;
-  return new ToolError('QueryError', message, 'Test it with IS NULL.');
+  return new StatementError(message, 'Test it with IS NULL.');
 }
 
 /** Asks if the statement casts values to text, and then looks in them for what only the file's spelling has. */

@@ -1,7 +1,8 @@
 // Text that holds dates or times compares rightly only with literals that are spelt as it is: '2026-02' is less than
 // '2026-02-01', and '2026-02-01T08:00' is greater than '2026-02-01 23:59'.
-import { quote, ToolError } from '../../core/errors.ts';
+import { quote } from '../../core/errors.ts';
 import type { ComparedLiteral } from '../../sql/usage.ts';
+import { StatementError } from '../statement-error.ts';
 
 const DATE_LITERAL = /^\d{4}-\d\d?(?:$|-\d\d?(?:$|[T ]\d))/;
 const DATE_VALUE =
@@ -32,7 +33,7 @@ export function checkDateLiterals(column: string, values: unknown[], literals: C
     const value = texts.find((one) => isSpeltOtherwise(one, literal));
     if (value === undefined || texts.some((one) => shapeOf(one) === shapeOf(literal.text))) continue;
     const message = `Column ${quote(column)} holds text such as ${quote(value)}, which does not compare rightly with ${quote(literal.text)}.`;
-    throw new ToolError('QueryError', message, 'Spell the literal as the values are, or parse the column in sql.');
+    throw new StatementError(message, 'Spell the literal as the values are, or parse the column in sql.');
   }
 }
 
@@ -41,5 +42,5 @@ export function checkOffsets(column: string, literals: ComparedLiteral[]): void 
   const { text } = literals.find((one) => /\d:\d\d(\.\d+)? ?[-+](?!00:?(00)?$)\d\d(:?\d\d)?$/.test(one.text)) ?? {};
   if (text === undefined) return;
   const message = `Column ${quote(column)} holds times without a zone, which cannot be compared with ${quote(text)}.`;
-  throw new ToolError('QueryError', message, "Write the literal in the column's own time, without an offset.");
+  throw new StatementError(message, "Write the literal in the column's own time, without an offset.");
 }
