@@ -41,6 +41,22 @@ test('an escaped match in a long line is shown and counted, and adds no line', a
   ]);
 });
 
+test("a URL's escapes are found as written and as what they stand for", async () => {
+  const { search } = await searchable({
+    a: String.raw`GET /u?to=ann%40x.org&cc=ann%40x.org
+PUT Jos%25C3%25A9.pdf 100%
+{"url":"https:\/\/x.org\/a%20b%0Ac"}
+a b
+`,
+  });
+  const found = async (pattern) => (await search({ pattern })).matches;
+  expect(await found('ann@x.org')).toMatchObject([{ line_number: 1, match_count: 2 }]);
+  expect(await found('José.pdf')).toMatchObject([{ line_number: 2, line: 'PUT Jos%25C3%25A9.pdf 100%' }]);
+  expect(await found('x.org/a%20b')).toMatchObject([{ line_number: 3 }]);
+  expect(await found('%20')).toMatchObject([{ line_number: 3 }]);
+  expect(await found('a b')).toMatchObject([{ line_number: 3 }, { line_number: 4 }]);
+});
+
 describe('wraps', async () => {
   const text = ['The tenant may', 'give notice of termi-', 'nation to a well-', 'known agent, and may', 'give more.'];
   const quoted = text.map((line) => `> ${line}`).join('\r\n');

@@ -1,5 +1,6 @@
-// Stored text as a person sees it: without JSON's escapes and colour codes, and with plain signs for typographic ones.
+// Stored text as a person sees it: without the escapes of JSON and URLs, and colour codes, and with plain signs for typographic ones.
 import { isAscii } from 'node:buffer';
+import { unescape } from 'node:querystring';
 import { lazy } from '../../core/lazy.ts';
 import { largestThatFits } from '../../core/reply.ts';
 import { BACKSLASH, ESCAPE } from '../../formats/bytes/ascii.ts';
@@ -28,6 +29,8 @@ const MARGIN_LINES = 4;
 const MAX_WORDS_TESTED = 8;
 /** JSON inside a JSON string has its backslashes doubled. */
 const JSON_ESCAPE = /\\{1,2}u([\da-fA-F]{4})|\\(?:\\\\)?(["/])|\\([\\nrt])/g;
+/** S3's access logs encode a key twice over. */
+const URL_ESCAPES = /(?:%(?:25)?[\da-f]{2})+/gi;
 const AFTER_ESCAPE = String.raw`(?:\[[\d;:?]*[A-Za-z]|\(B)`;
 const COLOUR_CODE = new RegExp(`\x1b${AFTER_ESCAPE}`, 'g');
 /** Any number of them, also inside a JSON string. */
@@ -81,6 +84,10 @@ function replaced(before: SeenText, pattern: RegExp, replace?: (...match: string
 function unescaped(_: string, code?: string, sign?: string, letter?: string): string {
   const character = code ? String.fromCharCode(Number.parseInt(code, 16)) : (sign ?? JSON.parse(`"\\${letter}"`));
   return character === '\n' || character === '\r' ? ' ' : character;
+}
+
+function urlDecoded(escapes: string): string {
+  return unescape(escapes.replace(/%25(?=[\da-f]{2})/gi, '%')).replace(/[\r\n]/g, ' ');
 }
 
 /** What a literal pattern is compared as. */
@@ -138,7 +145,7 @@ function withPassages(before: SeenText): SeenText {
 /**
  * The ways in which a text may be read besides as it is stored. A hyphen at a line's end may or may not belong to the word.
  */
-export function asSeen(stored: string, { isWrapped, markup }: TextLook): SeenText[] {
+export function asSeen(stored: string, { isWrapped, markup }: TextLook, isLiteral = false): SeenText[] {
   const asStored: SeenText = { text: stored, storedIndex: (index) => index };
   let seen = stored.includes('\\') ? replaced(asStored, JSON_ESCAPE, unescaped) : asStored;
   seen = replaced(seen, COLOUR_CODE);
@@ -151,7 +158,8 @@ export function asSeen(stored: string, { isWrapped, markup }: TextLook): SeenTex
   ];
   const passages = isWrapped && withPassages(seen);
   const joined = passages ? joins.map((join) => replaced(passages, WRAP, (_, hyphen) => join(hyphen))) : [];
-  return [seen, ...joined].map((one) => replaced(one, TYPOGRAPHIC, (sign) => PLAIN_SIGNS.get(sign)!));
+  const inUrls = isLiteral && stored.includes('%') ? [replaced(seen, URL_ESCAPES, urlDecoded)] : [];
+  return [seen, ...inUrls, ...joined].map((one) => replaced(one, TYPOGRAPHIC, (sign) => PLAIN_SIGNS.get(sign)!));
 }
 
 /** Gives a quick test of bytes for what could hide a match, so that ordinary logs are never decoded. */
@@ -170,7 +178,7 @@ export function hidingTest({ pattern, regex, ignoreCase }: Pattern): (bytes: Buf
     if (!isNarrow && WORD_BREAKERS.some((sign) => bytes.includes(sign))) return true;
     const hasAsciiEscapes = hasEscapes && bytes.includes('\\u00');
     if (hasAsciiEscapes && /\\u00(3\d|[4-7])/.test(text())) return true;
-    const mayDiffer = hasCodes || hasAsciiEscapes || (!isOneWord && (hasEscapes || !isNarrow));
+    const mayDiffer = hasCodes || hasAsciiEscapes || (!isOneWord && (hasEscapes || !isNarrow || bytes.includes('%')));
     return mayDiffer && words.every((word) => word.test(text()));
   };
 }

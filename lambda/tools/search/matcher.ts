@@ -171,7 +171,7 @@ export function createMatcher(given: Pattern, deadline: number): (look: TextLook
   const findIn = regex ? findByLine : findAnywhere;
 
   function findSeen(stored: string, isCut: boolean, look: TextLook): Hit[] {
-    const hits = asSeen(stored, look).flatMap(({ text, storedIndex }, index) => {
+    const hits = asSeen(stored, look, !regex).flatMap(({ text, storedIndex }, index) => {
       if (text === stored && plain === pattern) return [];
       // Joined lines can hold a match for each of the lines that they were.
       const found = index === 0 ? findIn(forSeen, text, isCut) : findAll(forSeen, text);
@@ -191,7 +191,8 @@ export function createMatcher(given: Pattern, deadline: number): (look: TextLook
     function inBoth(): number {
       const asStored = countIn(forStored, line, isCut && regex);
       if (!mayHide(bytes, look)) return asStored;
-      return Math.max(asStored, countIn(forSeen, asSeen(line, { ...look, isWrapped: false })[0]!.text, isCut && regex));
+      const readings = asSeen(line, { ...look, isWrapped: false }, !regex);
+      return Math.max(asStored, ...readings.map(({ text }) => countIn(forSeen, text, isCut && regex)));
     }
     // Literal text cannot run away, and the clock costs more than a short line does.
     return regex ? clock(bytes.length, inBoth) : inBoth();
