@@ -21,6 +21,9 @@ export interface Node {
   input?: Node;
   /** What a cast is applied to. */
   child?: Node;
+  /** Of `ANY` and `IN` with a subquery. */
+  comparison_type?: string;
+  pivot_expressions?: Node[];
   type_expr?: { type_name?: string };
   /** The two sides of an arrow. */
   lhs?: Node;

@@ -34,6 +34,9 @@ describe.each(Object.keys(WRITERS))('in %s', (ending) => {
     ["SELECT sum(if(region = 'Total', 0, n)) FROM data", '1411'],
     ["SELECT 'Total', sum(n) FROM data", 'Total|1411'],
     ["SELECT count(*) FROM data WHERE region ILIKE '%total%'", ['1', '0']],
+    ["SELECT count(*) FROM data WHERE region = ANY(['Total'])", ['1', '0']],
+    ["SELECT count(*) FROM data JOIN (VALUES ('Total')) t(region) USING (region)", ['1', '0']],
+    ["PIVOT (SELECT region, n FROM data) ON region IN ('N', 'Total') USING sum(n)", ['424|1411', '424|∅']],
     ["SELECT sum(n), max(n) FILTER (region = 'Total') FROM data", ['2822|1411', '1411|∅']],
   ])('%s', async (sql, expected) => {
     expect(await outcome(await WRITERS[ending](ROWS), { sql }, `a.${ending}`)).toEqual(expected);

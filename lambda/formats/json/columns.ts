@@ -65,7 +65,13 @@ function layoutOf(ctx: TableContext, all: Rows[], fields: Map<string, Shape>, fo
     const shape = mergeShapes(keys.map((key) => packShape(fields.get(key)!)));
     const { text, value } = readMembers(keys, shape, members);
     const json = originalJson(shape, value);
-    const plain = { name, sql: text, json, declared: declared(declaredType(shape)) };
+    const plain = {
+      name,
+      sql: text,
+      json,
+      declared: declared(declaredType(shape)),
+      ...(format.isUntyped && { nullMarks: [''] }),
+    };
     if (ctx.options.as_written || !(shape.kinds & (ARRAY | OBJECT))) return plain;
 
     const parsed = `parsed${index}`;

@@ -3,11 +3,12 @@ import type { TableContext } from '../../formats/rows/context.ts';
 import { isTotalLabel } from '../../formats/totals/signs.ts';
 import { fold } from '../../sql/sql.ts';
 import type { Statement } from '../../sql/statement.ts';
-import { argumentsOf, childrenOf, type Node, operandsOf } from '../../sql/tree.ts';
+import { argumentsOf, childrenOf, type Node, nodesOf, operandsOf } from '../../sql/tree.ts';
 import { type Filter, filtersOn } from '../query/filters.ts';
 
 const EQUALITY = /^COMPARE_(EQUAL|IN)$/;
-const NEGATION = /^(OPERATOR_NOT|COMPARE_NOT_IN)$/;
+/** What matches rows with the texts inside it: also `= ANY`, a join with VALUES, and a pivot's columns. */
+const MATCHING = /^(COMPARE_(EQUAL|IN|NOT_DISTINCT_FROM)|EXPRESSION_LIST)$/;
 const TEXT_SEARCH = /^(~~\*?|contains|starts_with|ends_with|prefix|suffix|regexp_(full_match|matches))$/i;
 
 const plainOf = (text: string): string => fold(text).trim();
@@ -31,10 +32,11 @@ export function picksNames(statement: Statement, table: string, column: string):
 
 /** A test for each text that is looked for. A pattern counts if it is a total's label itself, as `North%` is not. */
 function testsIn(node: Node): ((name: string) => boolean)[] {
-  if (NEGATION.test(String(node.type))) return [];
+  if (node.type === 'OPERATOR_NOT') return [];
   const textsOf = (nodes: Node[]): string[] =>
     nodes.flatMap(({ literal }) => (literal?.text ? plainOf(literal.text) : []));
-  const equal = EQUALITY.test(String(node.type)) ? textsOf(operandsOf(node)) : [];
+  const equal =
+    MATCHING.test(String(node.comparison_type ?? node.type)) || node.pivot_expressions ? textsOf(nodesOf(node)) : [];
   const patterns = TEXT_SEARCH.test(node.function_name ?? '') ? textsOf(argumentsOf(node).slice(1, 2)) : [];
   const words = patterns.map((pattern) => pattern.replace(/^\(\?i\)|[%^$]|\.\*/g, '').trim()).filter(isTotalLabel);
   return [
