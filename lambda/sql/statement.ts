@@ -3,7 +3,7 @@ import { checkGroupByAll } from './grouping.ts';
 import { withFixedPivots } from './rewrite.ts';
 import { type JsonUses, jsonUses } from './json-usage.ts';
 import type { Session } from './session.ts';
-import { castTexts, soughtValues } from './spelling.ts';
+import { castTexts, parsedNumbers, soughtValues } from './spelling.ts';
 import { fold, literal } from './sql.ts';
 import { childrenOf, columnNamesIn, type Node, type Tree } from './tree.ts';
 import {
@@ -55,6 +55,8 @@ export interface Statement {
   /** The values that each column is searched for, and the strings that meet it once it is cast to text. */
   sought: ReadonlyMap<string, string[]>;
   castTexts: ReadonlyMap<string, string[]>;
+  /** The expressions by which it reads each column's text as a number. */
+  parses: ReadonlyMap<string, Node[]>;
   jsonUses?: JsonUses;
 }
 
@@ -88,6 +90,7 @@ export async function inspectStatement(session: Session, sql: string, tables: st
     functions: new Map(),
     sought: new Map(),
     castTexts: new Map(),
+    parses: new Map(),
   };
   const known = new Set(tables.map(fold));
   const rowNames = new Set(known);
@@ -198,5 +201,6 @@ export async function inspectStatement(session: Session, sql: string, tables: st
   statement.functions = appliedFunctions(statement.tree ?? {});
   statement.sought = soughtValues(statement.tree ?? {});
   statement.castTexts = castTexts(statement.tree ?? {});
+  statement.parses = parsedNumbers(statement.tree ?? {});
   return statement;
 }

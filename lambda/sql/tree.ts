@@ -24,6 +24,7 @@ export interface Node {
   /** Of `ANY` and `IN` with a subquery. */
   comparison_type?: string;
   pivot_expressions?: Node[];
+  try_cast?: boolean;
   type_expr?: { type_name?: string };
   /** The two sides of an arrow. */
   lhs?: Node;
@@ -83,6 +84,13 @@ export const operandsOf = (node: Node): Node[] => node.children ?? childrenOf(no
 /** The names in a column reference. In `name.upper()`, the parser takes the column for a schema. */
 export function columnNamesIn({ column_names, function_name, qualified_name }: Node): string[] {
   return column_names ?? (function_name ? qualified_name?.path?.slice(0, -1) : undefined) ?? [];
+}
+
+/** Moves a node into a new one, which takes its place and its alias in the tree. */
+export function wrap(node: Node, around: (inner: Node) => Node): void {
+  const { alias, ...inner } = node;
+  for (const field of Object.keys(inner)) Reflect.deleteProperty(node, field);
+  Object.assign(node, around(inner));
 }
 
 async function deserialize(session: Session, trees: Tree[]): Promise<string[]> {

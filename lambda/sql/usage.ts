@@ -134,6 +134,16 @@ function columnsBehind(expressions: Node[], aliased: Map<string, Node[]>): Set<s
 
 const byAlias = (nodes: Node[]): Map<string, Node[]> => Map.groupBy(nodes, ({ alias }) => fold(alias ?? ''));
 
+/** The expressions that are ranked, by themselves or by their aliases. */
+export function rankedExpressions(tree: object): Node[] {
+  const nodes = nodesOf(tree);
+  const aliased = byAlias(nodes);
+  const keys = nodes.flatMap(rankedIn);
+  return [
+    ...new Set([...keys, ...[...columnsBehind(keys, aliased)].flatMap((name) => (name && aliased.get(name)) || [])]),
+  ];
+}
+
 /** As `usedColumns`, for those that are ranked themselves rather than through an expression that parses them. */
 export function rankedColumns(tree: object): Set<string> | undefined {
   const nodes = nodesOf(tree);
@@ -209,6 +219,7 @@ export function comparedLiterals(tree: object): Map<string, ComparedLiteral[]> {
 /** The functions and operators that each column is passed to, with `order` where it is sorted by. */
 export function appliedFunctions(tree: object): Map<string, string[]> {
   return byColumn(tree, (node) => {
+    if (node.try_cast) return [[node.child!], ['try_cast']];
     if (node.function_name) return [argumentsOf(node), [fold(node.function_name)]];
     return [String(node.type).startsWith('COMPARE_') ? [] : rankedIn(node), ['order']];
   });

@@ -1,12 +1,12 @@
 // Columns whose value holds for a whole file: folders named `name=value`, as Hive writes them, or a table's own.
 import { unescape } from 'node:querystring';
+import { JOINING_FUNCTION } from '../sql/spelling.ts';
 import { fold, list } from '../sql/sql.ts';
-import type { ComparedLiteral } from '../sql/usage.ts';
 import { newName } from '../formats/rows/columns.ts';
 import type { TableDoubt, TableOptions } from '../formats/rows/options.ts';
 import type { Column } from '../formats/rows/part.ts';
 import type { TableFile } from './sources/source.ts';
-import { AS_TEXT } from './types/conversion.ts';
+import { AS_TEXT, NO_USES, type Uses } from './types/conversion.ts';
 import { checkDateLiterals } from './types/date-literals.ts';
 import { rankQuestion } from './types/ranks.ts';
 import { doubtOf, requestFor } from './types/types.ts';
@@ -85,7 +85,11 @@ export function partitionValues({ byKey }: Partitions, { name, type }: Partition
 }
 
 /** `month=01` is text, which keeps its zero, but `month >= 2` is how everybody asks for it. */
-function folderDoubt({ byKey }: Partitions, { name, isPadded }: Partition, literals: ComparedLiteral[]): TableDoubt[] {
+function folderDoubt(
+  { byKey }: Partitions,
+  { name, isPadded }: Partition,
+  { literals, functions }: Uses,
+): TableDoubt[] {
   const values = [...new Set(byKey.values().map((own) => own.get(fold(name))))].filter(
     (value) => typeof value === 'string',
   );
@@ -102,7 +106,10 @@ function folderDoubt({ byKey }: Partitions, { name, isPadded }: Partition, liter
     return question ? [doubtOf(question, name)] : [];
   }
   // Digits of one length rank as their numbers do.
-  const hasDefault = new Set(values.map(({ length }) => length)).size === 1;
+  const lengths = [...values, ...literals.flatMap(({ node, text }) => (node?.literal?.kind === 'STRING' ? text : []))];
+  const hasDefault = new Set(lengths.map(({ length }) => length)).size === 1;
+  // As numbers, they would lose their zeros there too.
+  if (hasDefault && functions.some((one) => JOINING_FUNCTION.test(one))) return [];
   const choices = [AS_TEXT, { meaning: 'As numbers', request: { type: 'BIGINT' } }];
   return [
     doubtOf({ kind: 'type', cause: 'is folders of numbers, some with leading zeros', choices, hasDefault }, name),
@@ -114,9 +121,9 @@ export function folderDoubts(
   partitions: Partitions,
   options: TableOptions,
   isWanted: (name: string) => boolean,
-  literalsOf: (name: string) => ComparedLiteral[] = () => [],
+  usesOf: (name: string) => Uses = () => NO_USES,
 ): TableDoubt[] {
   return partitions.columns
     .filter(({ name, type }) => type === 'VARCHAR' && isWanted(name) && !requestFor(options, name))
-    .flatMap((folder) => folderDoubt(partitions, folder, literalsOf(folder.name)));
+    .flatMap((folder) => folderDoubt(partitions, folder, usesOf(folder.name)));
 }

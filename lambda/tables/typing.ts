@@ -14,9 +14,9 @@ import { mayHavePlaceholder } from './parquet-placeholders.ts';
 import { folderDoubts, NULL_FOLDERS } from './partitions.ts';
 import { columnIn, KEY_COLUMN, mapColumns, storedSql, storedTypes, type Table } from './table.ts';
 import { timeZoneDoubt } from './time-zones.ts';
-import { readAsNull } from './types/as-written.ts';
+import { checkCastTime, readAsNull } from './types/as-written.ts';
 import { DATE_TYPE, NO_USES, type Uses } from './types/conversion.ts';
-import { checkOffsets, isSpeltOtherwise, mayBeDate } from './types/date-literals.ts';
+import { checkTimeLiterals, isSpeltOtherwise, mayBeDate } from './types/date-literals.ts';
 import { mayBeMisranked } from './types/ranks.ts';
 import { castSql, profileColumns, requestFor, type TextColumn, type TypedColumn, typeColumn } from './types/types.ts';
 import type { TableView } from './view.ts';
@@ -131,6 +131,7 @@ async function fieldsToClassify(
   const others = fields.filter((field) => !mixed.includes(field));
   const texts = others.filter(({ types }) => types.includes('VARCHAR') && types.every(isText));
   const ranked = texts.filter(({ path }) => uses.isRanked(path));
+  const tried = texts.filter(({ path }) => uses.of(path).functions.includes('try_cast'));
   const dated = texts.filter(({ path }) => uses.of(path).literals.some(mayBeDate));
   const joined = others.filter(
     ({ types }) => types.some((type) => FLOAT_TYPE.test(type)) && types.some((type) => LONG.test(type)),
@@ -142,7 +143,7 @@ async function fieldsToClassify(
       uses.isUsed(column, path) &&
       (AMOUNT_TYPE.test(types[0] ?? '') || (DATE_TYPE.test(types[0] ?? '') && uses.of(path).functions.length > 0)),
   );
-  const columns = [...ranked, ...dated, ...joined, ...amounts].map(({ column }) => column);
+  const columns = [...ranked, ...tried, ...dated, ...joined, ...amounts].map(({ column }) => column);
   if (columns.length === 0) return { mixed, strings: [] };
   const parquet = table.parts.filter(isParquet);
   const boundsOf = await readBounds(ctx.session, parquet, columns);
@@ -157,7 +158,7 @@ async function fieldsToClassify(
   const isSpeltAlike = ({ column, path }: StoredField): boolean =>
     boundsOf(column).every(({ min }) => min && !uses.of(path).literals.some((one) => isSpeltOtherwise(min, one)));
   const strings = [
-    ...ranked.filter(({ column }) => parquet.length === 0 || mayRankOtherwise(boundsOf(column))),
+    ...[...ranked, ...tried].filter(({ column }) => parquet.length === 0 || mayRankOtherwise(boundsOf(column))),
     ...dated.filter((field) => parquet.length === 0 || !isSpeltAlike(field)),
   ];
   for (const field of amounts) if (await mayHavePlaceholder(ctx, field, boundsOf(field.column))) mixed.push(field);
@@ -256,8 +257,10 @@ export async function profileTable(
     const columns = [...typed];
     for (const name of table.columns) {
       const types = typed.has(name) ? [typed.get(name)!.type] : [...(stored.get(name) ?? [])];
-      if (types.some((type) => /^TIMESTAMP(_.*)?$/.test(type)) && !conversions.has(name))
-        checkOffsets(name, uses.of(name).literals);
+      if (conversions.has(name)) continue;
+      const folder = table.partitions.columns.find((one) => one.name === name);
+      checkTimeLiterals(folder ? [folder.type] : types, uses.of(name).literals);
+      if (!typed.has(name) && types.some((type) => DATE_TYPE.test(type))) checkCastTime(name, uses.of(name));
     }
     const zoned = [...columns.map(([name, { offsets }]) => ({ name, offsets })), ...withOffsets];
     const zoneDoubts = zoned.flatMap(
@@ -277,12 +280,7 @@ export async function profileTable(
       doubts: [
         ...columns.flatMap(([, { doubts }]) => doubts),
         ...zoneDoubts,
-        ...folderDoubts(
-          table.partitions,
-          options,
-          (name) => name !== KEY_COLUMN && isWanted(ctx, name),
-          (name) => uses.of(name).literals,
-        ),
+        ...folderDoubts(table.partitions, options, (name) => name !== KEY_COLUMN && isWanted(ctx, name), uses.of),
         ...(narrow.length > 0 ? [OVERFLOW_DOUBT] : []),
         ...nanDoubts(options, floats),
       ],

@@ -28,7 +28,7 @@ describe.each(Object.keys(WRITERS))('in %s', (ending) => {
     ["SELECT sum(n) FROM data WHERE item IN ('Subtotal')", '1411'],
     ["SELECT sum(n) - (SELECT n FROM data WHERE region = 'Total') FROM data WHERE region = 'N'", '-987'],
     ["SELECT sum(n) FROM data WHERE region = 'N'", '424'],
-    ["SELECT sum(n) FROM data WHERE region LIKE 'T%' OR item LIKE 'S%' OR item = 'tea'", '543'],
+    ["SELECT sum(n) FROM data WHERE region LIKE 'N%' OR item LIKE 'te%'", '836'],
     ["SELECT sum(n) FROM data WHERE region <> 'Total'", '1411'],
     ["SELECT sum(n) FROM data WHERE region NOT IN ('total') AND NOT contains(region, 'total')", '1411'],
     ["SELECT sum(if(region = 'Total', 0, n)) FROM data", '1411'],
@@ -61,4 +61,36 @@ test("one margin of pandas' table has the grand total only if that is chosen", a
   const sql = "SELECT sum(n) FROM data WHERE item = 'All'";
   expect(await outcome(text, { sql })).toEqual(['2822', '1411']);
   expect(await outcome(text, { sql: `${sql} AND region = 'All'` })).toBe('1411');
+});
+
+const INCOME = 'k,n\nSales,12000\nServices,3100\nTotal Income,15100\nRent,2000\nWages,5150\nTotal Expenses,7150\n';
+
+test.each([
+  ["k ILIKE '%expenses%'", ['7150', '∅']],
+  ["k ILIKE '%total%income%'", ['15100', '∅']],
+  ["k ILIKE '%es'", '20250'],
+])('a search for %s', async (condition, expected) => {
+  expect(await outcome(INCOME, { sql: `SELECT sum(n) FROM data WHERE ${condition}` })).toEqual(expected);
+});
+
+test('a row that is worked out from totals is a question, and another below them is data', async () => {
+  const sql = 'SELECT sum(n) FROM data';
+  expect(await outcome(`${INCOME}Net Income,7950\n`, { sql })).toEqual(['30200', '22250']);
+  expect(await outcome(`${INCOME}Interest,795\n`, { sql })).toBe('23045');
+});
+
+test('an amount that only totals have is not lost', async () => {
+  const text = 'k,n,fee\na,120,\nb,335,\nAnn Total,455,45.5\nc,90,\nd,215,\nBob Total,305,61\n';
+  expect(await outcome(text, { sql: 'SELECT sum(fee) FROM data' })).toEqual(['106.5', '∅']);
+  expect(await outcome(text, { sql: 'SELECT sum(n) FROM data' })).toBe('760');
+});
+
+test('a payment to Total Energies that adds up by chance is not dropped unasked', async () => {
+  const text = 'day,k,n\n2026-01-15,Shell,50\n2026-01-16,BP,30\n2026-01-17,Total Energies,80\n';
+  expect(await outcome(text, { sql: 'SELECT sum(n) FROM data' })).toEqual(['160', '80']);
+});
+
+test("a ledger's accounts may stand in a column without a name", async () => {
+  const text = ',item,n\nRent,a,11\n,b,23\nWages,a,47\n,b,95\n';
+  expect(await outcome(text, { sql: "SELECT sum(n) FROM data WHERE column1 = 'Rent'" })).toEqual(['11', '34']);
 });

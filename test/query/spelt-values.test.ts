@@ -2,6 +2,7 @@
 import { expect, test } from 'vitest';
 import { accessLine, albLine, text } from '../tables/logs/samples.ts';
 import { openOutcomes } from './delimited-outcomes.ts';
+import { parquet } from './lake.ts';
 
 const { data, outcome, outcomeOf } = await openOutcomes();
 const count = (condition) => ({ sql: `SELECT count(*) FROM data WHERE ${condition}` });
@@ -14,6 +15,11 @@ test.each([
   [ALB, 'target_processing_time = -1', REFUSED],
   [ALB, 'target_processing_time < 0', REFUSED],
   [ALB, "target_ip IN ('-', '10.1.0.4')", REFUSED],
+  [ALB, 'target_processing_time <= -1', REFUSED],
+  [ALB, "coalesce(target_ip, '') = '-'", REFUSED],
+  [ALB, "coalesce(target_ip, '-') = '-'", '1'],
+  [ALB, "time::VARCHAR LIKE '2026-03-02T09%'", expect.stringMatching(/^QueryError: Cast to text/)],
+  [ALB, "replace(time::VARCHAR, ' ', 'T') LIKE '2026-03-02%'", '2'],
   [ALB, 'target_processing_time <> -1', '1'],
   [ALB, 'target_processing_time < 0.5', '1'],
   [ALB, 'target_processing_time = -1 OR target_processing_time IS NULL', '1'],
@@ -48,13 +54,18 @@ test('JSON has no mark for NULL, and a folder has', async () => {
   expect(await outcomeOf({ prefix: 'hive/', ...count("k <> '__HIVE_DEFAULT_PARTITION__'") })).toBe('1');
 });
 
+const MISREAD = expect.stringMatching(/^QueryError: The statement would misread/);
 const SALES = 'id;day;price;fee;n\n1;13/03/2026;1.200,50;$5;7\n2;14/04/2025;7,25;$6;N/A\n';
 
 test.each([
   ["count(*) FILTER (day::VARCHAR LIKE '%/03/%')", ['1', '0']],
   ["count(*) FILTER (right(CAST(day AS TEXT), 4) = '2026')", ['1', '0']],
   ["count(try_strptime(day::VARCHAR, '%d/%m/%Y'))", ['2', '0']],
-  ["sum(replace(replace(price::VARCHAR, '.', ''), ',', '.')::DOUBLE)", ['1207.75', '120775']],
+  ["sum(replace(replace(price::VARCHAR, '.', ''), ',', '.')::DOUBLE)", MISREAD],
+  ["sum(try_cast(replace(price, ',', '.') AS DOUBLE))", MISREAD],
+  ["sum(replace(replace(price, '.', ''), ',', '.')::DOUBLE)", '1207.75'],
+  ['max(substr(day::VARCHAR, 7, 4))', ['2026', '4-14']],
+  ["count(try_strptime(day || ' 10:00', '%d/%m/%Y %H:%M'))", ['2', '0']],
   ["count(*) FILTER (n::VARCHAR = 'N/A')", ['1', '0']],
   ["count(*) FILTER (day::VARCHAR LIKE '2026-03%')", '1'],
   ['max(substr(day::VARCHAR, 1, 7))', '2026-03'],
@@ -62,4 +73,86 @@ test.each([
   ["max('$' || fee::VARCHAR)", '$6'],
 ])('a cast to text in %s', async (select, expected) => {
   expect(await outcome(SALES, { sql: `SELECT ${select} FROM data` })).toEqual(expected);
+});
+
+test('a cast is followed through its alias', async () => {
+  const sql = "SELECT count(*) FROM (SELECT day::VARCHAR AS text FROM data) WHERE text LIKE '13/%'";
+  expect(await outcome(SALES, { sql })).toEqual(['1', '0']);
+});
+
+test('stripping the signs from amounts must not lose their brackets', async () => {
+  const sql = "SELECT sum(regexp_replace(n, '[^0-9.-]', '', 'g')::DOUBLE) FROM data";
+  expect(await outcome('k,n\na,"1,200.00"\nb,35.00\nc,(200.00)\n', { sql })).toEqual(MISREAD);
+  expect(await outcome('k,n\na,"1,200.00"\nb,35.00\nc,-200.00\n', { sql })).toBe('1035');
+});
+
+test("TRY_CAST does not drop Parquet's strings that have marks between thousands", async () => {
+  const of = async (amount) =>
+    outcome(
+      await parquet(`SELECT unnest(['${amount}', '30.00']) AS n`),
+      { sql: 'SELECT sum(try_cast(n AS DOUBLE)) FROM data' },
+      'a.parquet',
+    );
+  expect([await of('1,200.50'), await of('1200.50')]).toEqual([['30', '1230.5'], '1230.5']);
+});
+
+test.each([
+  ["day >= '2/1/26'", /year first/],
+  ["day >= DATE '2/1/26'", /year first/],
+  ["seen > '2026-01-15 1:00 PM'", /AM or PM/],
+  ["seen > TIMESTAMP '2026-01-15 12:00:00+02:00'", /without a zone/],
+  ["day >= '2026-2-1' AND seen > '2026-01-15 13:00'", /^1$/],
+])('the literal in %s', async (condition, expected) => {
+  const content = 'day,seen\n1/15/2026,2026-01-15 09:00:00\n2/20/2026,2026-01-15 13:30:00\n';
+  expect(await outcome(content, count(condition))).toMatch(expected);
+});
+
+test('a TIMESTAMP in UTC is refused in another zone', async () => {
+  const args = count("seen > TIMESTAMP '2026-03-02T10:00:00Z'");
+  const content = 'seen\n2026-03-02T09:00:00Z\n2026-03-02T12:00:00Z\n';
+  expect(await outcome(content, args)).toBe('1');
+  expect(await outcome(content, { ...args, time_zone: 'America/New_York' })).toMatch(/without a zone/);
+});
+
+test('folders keep their zeros where they are joined, and are asked about beside a text without them', async () => {
+  await data.putAll({ 'months/month=01/0.csv': 'n\n1\n', 'months/month=02/0.csv': 'n\n2\n' });
+  const of = (sql) => outcomeOf({ prefix: 'months/', sql });
+  expect(await of("SELECT max('2026-' || month) FROM data WHERE month < 3")).toMatch(/^QueryError/);
+  expect(await of("SELECT max('2026-' || month) FROM data WHERE month::INT < 3")).toBe('2026-02');
+  expect(await of("SELECT sum(n) FROM data WHERE month IN ('1', '2')")).toEqual(['∅', '3']);
+});
+
+test('a missing column called user is missing', async () => {
+  expect(await outcome('username\nbob\n', count("user = 'bob'"))).toMatch(/no column "user"/);
+  expect(await outcome('user,n\nbob,1\n', count("user = 'bob'"))).toBe('1');
+});
+
+test.each([
+  ["SELECT max(a->>'ms') FROM data", ['900', '1200']],
+  ["SELECT id, json_extract(a, '$.ms') AS ms FROM data ORDER BY ms DESC LIMIT 1", ['1|900', '2|1200']],
+  ["SELECT max((a->>'ms')::INT) FROM data", '1200'],
+  ["SELECT a->>'status' FROM data GROUP BY 1 ORDER BY 1", '200 / 404'],
+  ["SELECT max(a->>'name') FROM data", 'tea'],
+])('numbers taken out of JSON: %s', async (sql, expected) => {
+  const content =
+    '{"id":1,"a":{"ms":900,"status":404,"name":"tea"}}\n{"id":2,"a":{"ms":1200,"status":200,"name":"jam"}}\n';
+  expect(await outcome(content, { sql }, 'a.jsonl')).toEqual(expected);
+});
+
+test("Excel's dash is zero, and another is no value", async () => {
+  const sql = 'SELECT sum(a + b), max(k) FROM data';
+  expect(await outcome('k,a,b\nx,"1,200", -   \n - , - ,500\nz,300,207\n', { sql })).toBe('2207|z');
+  expect(await outcome('k,a,b\nx,1200,-\ny,-,500\nz,300,207\n', { sql })).toBe('507|z');
+});
+
+test('a header that spells out hours and minutes settles them', async () => {
+  const of = (name) => outcome(`k,${name}\na,7:30\nb,25:00\n`, { sql: `SELECT sum("${name}") FROM data` });
+  expect([await of('Time (hh:mm)'), await of('mm:ss')]).toEqual(['32:30:00', '00:32:30']);
+});
+
+test("an error in a statement on CloudTrail's events is not that of their envelope", async () => {
+  const trail = JSON.stringify({
+    Records: [{ eventVersion: '1.08', eventSource: 's3', eventName: 'a', eventTime: '2026-03-02T09:00:00Z' }],
+  });
+  expect(await outcome(trail, count("eventTime LIKE '2026%'"), 'a.json')).toMatch(/No function matches/);
 });

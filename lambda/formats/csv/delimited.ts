@@ -22,6 +22,8 @@ import { type GridCopy, reconcileHeaders } from '../grid/siblings.ts';
 const MIN_WINDOW = 64;
 /** How MySQL, Postgres and Hive write NULL. */
 const NULL_MARK = String.raw`\N`;
+/** How Excel saves 0 in its Comma style. Any other dash may mean no value. */
+const COMMA_STYLE_ZERO = /^ - ( {2})?$/;
 /** Excel reads a first line such as `sep=;` as an instruction. */
 const SEPARATOR_LINE = /^"?sep=([^"\r\n])"?[^\w\r\n]*(\r\n?|\n)/i;
 /** Some programs save a web page as `.xls`, and a failed download is often an error page. */
@@ -71,7 +73,9 @@ function delimitedSink(ctx: TableContext, input: Input): TextSink<DelimitedCopy>
     findings,
     delimiter,
     declared: (column) => (protectedColumns.has(column) ? 'string' : undefined),
-    interpret({ cells, line }) {
+    interpret({ cells, written = [], line }, { figures }) {
+      const isSpaced = written.every((cell) => cell !== cell.trim());
+      for (const at of isSpaced ? [] : figures) if (COMMA_STYLE_ZERO.test(written[at] ?? '')) cells[at] = '0';
       const columns = cells.flatMap((cell, column) => (PROTECTED.test(cell) ? column : []));
       for (const column of columns) {
         cells[column] = cells[column]!.replace(PROTECTED, '$1$2');

@@ -8,13 +8,14 @@ import { checkWidth, type Outline } from './outline.ts';
 import { extentOf, type Row } from './row.ts';
 import { createSpool, type Span, type Spool } from './spool.ts';
 import { Survey } from '../totals/survey.ts';
+import type { Place } from '../totals/total-name.ts';
 
 export interface GridSource extends Pick<Input, 'key' | 'label' | 'columnNames'> {
   findings: Findings;
   /** Absent for a sheet, whose cells cannot be out of place. */
   delimiter?: string | undefined;
   /** Gives the cells of a row below the header the values that a spreadsheet would show. */
-  interpret(row: Row, header: { line: number; names: string[] }): void;
+  interpret(row: Row, header: { line: number; names: string[]; figures: number[] }): void;
   /** What the file says of a column's text. */
   declared(column: number): StoredColumn['declared'];
   nulls(): Parameters<Spool['scanner']>[0];
@@ -30,6 +31,7 @@ export interface StoredRow extends Span {
 interface GridFile {
   spool: Spool;
   survey: Survey | undefined;
+  placeOf(this: void, column: number): Place;
   /** Whether each column has a name or a value. */
   isUsed: boolean[];
   store(this: void, row: Row): StoredRow;
@@ -52,8 +54,8 @@ export function createGridFile(
   spool.erase(headerSpan);
   let lastNames = names;
   const nameAt = (index: number): string => lastNames[index]?.trim() || `column${index + 1}`;
-  const survey =
-    width > 1 && !ctx.options.as_written ? new Survey(ctx, width, (at) => ({ column: nameAt(at) })) : undefined;
+  const placeOf = (index: number): Place => ({ column: nameAt(index) });
+  const survey = width > 1 && !ctx.options.as_written ? new Survey(ctx, width, placeOf) : undefined;
   let firstRow: Span | undefined;
 
   function store(row: Row): StoredRow {
@@ -93,5 +95,5 @@ export function createGridFile(
     return partWith(others.slice(0, width));
   }
 
-  return { spool, survey, isUsed, store, partWith, rename };
+  return { spool, survey, placeOf, isUsed, store, partWith, rename };
 }

@@ -67,11 +67,11 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
   const outline = outlineOf(sample, ctx.options, label, delimiter);
   const { heading, names, headerRows, block, width, figures, numbers, usualGap, groupMark } = outline;
   const { titleCount, headerCount } = heading;
-  const header = { line: headerRows.at(-1)?.line ?? 0, names };
-  const { spool, survey, isUsed, store, partWith, rename } = createGridFile(ctx, source, outline);
+  const header = { line: headerRows.at(-1)?.line ?? 0, names, figures };
+  const { spool, survey, placeOf, isUsed, store, partWith, rename } = createGridFile(ctx, source, outline);
   const fill = ctx.options.fill_down ? labelFiller(outline) : undefined;
   const oddityOf = oddityFinder(outline);
-  const totals = createTotals<StoredRow>(ctx, width, block);
+  const totals = createTotals<StoredRow>(ctx, width, block, placeOf);
   /** The last rows, while each has only a text: a footer, the title of another table, or data. */
   const texts: { row: Row; stored: StoredRow; isSetOff: boolean }[] = [];
   /** Where the rows have the header's columns, below one in another order. */

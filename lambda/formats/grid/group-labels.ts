@@ -41,9 +41,8 @@ export function groupLabelDoubts(outline: Outline, key: string): TableDoubt[] {
     { meaning: 'They have no value', arguments: { fill_down: false } },
     { meaning: 'They repeat the label above', arguments: { fill_down: true } },
   ];
-  const names = (isPivot(outline) ? [0] : (groupColumns(outline)?.columns ?? [])).flatMap(
-    (at) => outline.names[at] || [],
-  );
+  const columns = isPivot(outline) ? [0] : (groupColumns(outline)?.columns ?? []);
+  const names = columns.map((at) => outline.names[at] || `column${at + 1}`);
   return names.map((name) => {
     const message = `Column ${quote(name)} has empty cells below each label, which may hold for a group of rows.`;
     return { kind: 'group_labels', key, column: name.trim(), message, readings, changesGroups: true };

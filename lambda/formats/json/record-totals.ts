@@ -127,7 +127,7 @@ export class RecordTotals {
     if (count === 0) return;
     this.showUnseen();
     const rowAt = (at: number): Row => ({ line: this.line + at, gap: 0, cells: cells.get(at) ?? [] });
-    const totals = (this.totals ??= createTotals(this.ctx, width, [rowAt(0)]));
+    const totals = (this.totals ??= createTotals(this.ctx, width, [rowAt(0)], this.placeOf));
     for (let at = 0; at < count; at++) {
       const unlabelled = (cells.keys().find((row) => row >= at) ?? count - Number(isEnd)) - at;
       at += totals.addData(at === 0 ? amounts : amounts.subarray(at * width), unlabelled);

@@ -32,7 +32,7 @@ export interface TableContext {
   /** The files are known to be a rollup, alone or together. */
   isRollup?: boolean;
   /** Whether a total with these names is wanted: `picked` if rows are chosen by name, `named` if others count too. */
-  soughtAs?: ((names: string[]) => 'picked' | 'named' | undefined) | undefined;
+  soughtAs?: ((names: string[], rowAbove?: string[]) => 'picked' | 'named' | undefined) | undefined;
   /** Add to it what the files do not settle. */
   doubts: TableDoubt[];
   /** The folded names of the columns whose values are needed. The others only have to exist. @default all */

@@ -6,6 +6,7 @@ import { ClosingRows } from './closing-rows.ts';
 import { CLOSE_MEAN, ColumnSums, type Match } from './column-sums.ts';
 import { GroupFinder } from './group-finder.ts';
 import { type Fit, LabelUses } from './label-uses.ts';
+import { Results } from './results.ts';
 import { addKeyless } from './rollup.ts';
 import { EMPTY, holdsFigures, isFigure, type Row, sortOf } from '../grid/row.ts';
 import {
@@ -59,13 +60,19 @@ export interface Totals<Handle> {
 }
 
 /** @param sample The first rows, which are added as the others are. */
-export function createTotals<Handle>(ctx: TableContext, width: number, sample: Row[]): Totals<Handle> {
+export function createTotals<Handle>(
+  ctx: TableContext,
+  width: number,
+  sample: Row[],
+  placeOf: Evidence<Handle>['placeOf'],
+): Totals<Handle> {
   const columns = new ColumnSums(width);
   const { sums, held, wordCounts, boundaries } = columns;
   const suspects: Suspect<Handle>[] = [];
   const totals: Suspect<Handle>[] = [];
   const closing = new ClosingRows<Suspect<Handle>>();
   const uses = new LabelUses();
+  const results = new Results();
   const groups = new GroupFinder<Suspect<Handle>>(columns, ctx.options.totals === 'keep');
   const peaks: Evidence<Handle>['peaks'] = new Map();
   let lastSum: Evidence<Handle>['lastSum'];
@@ -142,6 +149,7 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
   }
 
   function judgeUnlabelled(suspect: Suspect<Handle>): Suspect<Handle>['state'] | undefined {
+    if (results.give(suspect.amounts, columns.rowCount)) return 'doubtful';
     const match = columns.countData(suspect.amounts, 1) === 0 ? columns.bestMatch(suspect.amounts) : undefined;
     if (!match) return undefined;
     // An opening balance and the rows below it add up to the closing one.
@@ -176,7 +184,8 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
       isAside: ASIDE_LABEL.test(label ?? ''),
       words,
       // Beside an empty cell, a name is that of the total's group.
-      names: label || hasGap(amounts) ? labels : texts,
+      names: label || (hasGap(amounts) && !row.formula) ? labels : texts,
+      above: latest?.row.cells,
       position: columns.rowCount,
     };
     // A word that the next row has too is not what marks a subtotal.
@@ -190,6 +199,7 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
       : [judgeUnlabelled(suspect)];
     suspect.state = state ?? 'adds up';
     if (label && fit && !row.formula) suspect.use = uses.add(label, suspect.position, fit);
+    if (state === 'total' || state === 'doubtful') results.add(amounts, columns.rowCount);
     if (state === 'total') {
       columns.totalCount = totals.push(suspect);
       latest = undefined;
@@ -221,6 +231,7 @@ export function createTotals<Handle>(ctx: TableContext, width: number, sample: R
     finish: (key) =>
       verdictOn(ctx, key, {
         sample,
+        placeOf,
         columns,
         suspects,
         totals,

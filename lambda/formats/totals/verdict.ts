@@ -1,4 +1,5 @@
 // Which of the rows that were suspected on the way are totals, may be, or are data, now that all rows are known.
+import { fold } from '../../sql/sql.ts';
 import type { TableContext } from '../rows/context.ts';
 import { type ClosingRows, SUMMARY_ROWS } from './closing-rows.ts';
 import type { ColumnSums } from './column-sums.ts';
@@ -8,6 +9,7 @@ import { type LabelUse, type LabelUses, mostlyMisses } from './label-uses.ts';
 import { addKeyless, isRollup, type RollupSums, tooManyTotals } from './rollup.ts';
 import { EMPTY, isFigure, type Row } from '../grid/row.ts';
 import { oddsOfSummary } from './summary-row.ts';
+import type { Place } from './total-name.ts';
 import { isAmount, isPlainTotal, MEAN_LABEL, STATISTIC, SUM_LABEL, UNLIKELY } from './signs.ts';
 
 /** A row that is or may be a total. */
@@ -25,6 +27,8 @@ export interface Suspect<Handle> {
   isAside: boolean;
   /** The texts that tell it from rows of data. */
   names: string[];
+  /** The cells of the row above, if that is no total and they are known. */
+  above: string[] | undefined;
   /** The first and last word of its text. */
   words: string[];
   /** How many rows of data are above it. */
@@ -43,6 +47,7 @@ export interface Suspect<Handle> {
 
 export interface Evidence<Handle> {
   sample: Row[];
+  placeOf: (column: number) => Place;
   columns: ColumnSums;
   /** The rows that were taken for totals when they came, and those that were left open. */
   totals: Suspect<Handle>[];
@@ -92,10 +97,13 @@ function judgeLabelled<Handle>(evidence: Evidence<Handle>): FoundTotals<Suspect<
   const endsInTotals = taken.at(-1)?.position === columns.rowCount;
   // One row that a total leaves out may have been added since, or be All Nippon Airways with nothing to add.
   const areShown = taken.filter(({ shownBy }) => shownBy).length > 1;
-  const isSure = ({ use, isWeak, isBare, shownBy }: Suspect<Handle>): boolean =>
+  // A payment to Total Energies has its own date.
+  const isLoneRecord = (amounts: Float64Array): boolean =>
+    taken.length === 1 && amounts.filter(Number.isNaN).length > 1;
+  const isSure = ({ use, isWeak, isBare, shownBy, amounts }: Suspect<Handle>): boolean =>
     shownBy
       ? (areShown || isBare || SUM_LABEL.test(use?.label ?? '')) && isSure(shownBy)
-      : !(use && mostlyMisses(use)) && (!isWeak || endsInTotals);
+      : !(use && mostlyMisses(use)) && (!isWeak || (endsInTotals && !isLoneRecord(amounts)));
   const hasTotals = taken.length > 0 || suspects.some(({ state, isBare }) => state === 'doubtful' && isBare);
   const isDoubtful = (one: Suspect<Handle>): boolean =>
     one.state === 'doubtful' ||
@@ -214,6 +222,17 @@ function doubtSummary<Handle>(
     .map(({ one }) => one);
 }
 
+/** Whether a total has an amount, such as a commission, in a column that is asked for and that only totals fill. */
+function hasOwnValue<Handle>(
+  { wanted }: TableContext,
+  { columns, placeOf }: Evidence<Handle>,
+  { amounts }: Suspect<Handle>,
+): boolean {
+  return amounts.some(
+    (amount, at) => isAmount(amount) && columns.filledCounts[at] === 0 && wanted?.has(fold(placeOf(at).column)),
+  );
+}
+
 /** @param key Of the file. */
 export function verdictOn<Handle>(ctx: TableContext, key: string, evidence: Evidence<Handle>): FoundTotals<Handle> {
   // Among many files, some add up by chance. Once the caller knows of totals, each file is judged alone.
@@ -235,7 +254,7 @@ export function verdictOn<Handle>(ctx: TableContext, key: string, evidence: Evid
   for (const one of doubtSummary(evidence, doubtful.union(certain), unlikely)) doubtful.add(one);
   const found: FoundTotals<Handle> = { totals: [], doubtful: [] };
   for (const one of certain.union(doubtful)) {
-    const soughtAs = ctx.soughtAs?.(one.names);
+    const soughtAs = ctx.soughtAs?.(one.names, one.above) ?? (hasOwnValue(ctx, evidence, one) ? 'named' : undefined);
     if (soughtAs !== 'picked') found[certain.has(one) && !soughtAs ? 'totals' : 'doubtful'].push(one.handle);
   }
   return found;

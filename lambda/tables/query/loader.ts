@@ -27,6 +27,7 @@ import { type QueryContext, signCount, type TableArguments } from './context.ts'
 import { withKeyColumn } from './key-column.ts';
 import { loadParts } from './parts.ts';
 import { keysToRead } from './pruning.ts';
+import { rankedJsonDoubts } from './ranked-json.ts';
 import { type FileSelection, selectForPreview, selectNeeded } from './selection.ts';
 import { picksNames, soughtRows } from '../totals/sought-rows.ts';
 
@@ -124,17 +125,8 @@ function noteSelection(table: ResolvedTable, { unread, ruledOut }: FileSelection
   }
 }
 
-function usesOf({
-  ranked,
-  used,
-  names,
-  keys,
-  literals,
-  functions,
-  sought,
-  castTexts,
-  isOrdered,
-}: Statement): FieldUses {
+function usesOf(statement: Statement): FieldUses {
+  const { ranked, used, names, keys, isOrdered, literals, functions, sought, castTexts, parses } = statement;
   return {
     isRanked: (path) => namesOfPath(path).some((name) => ranked?.has(name) ?? isOrdered),
     isUsed: (column, path) =>
@@ -142,7 +134,13 @@ function usesOf({
     of(path) {
       const own = <Fact>(all: ReadonlyMap<string, Fact[]>): Fact[] =>
         namesOfPath(path).flatMap((name) => all.get(name) ?? []);
-      return { literals: own(literals), functions: own(functions), sought: own(sought), castTexts: own(castTexts) };
+      return {
+        literals: own(literals),
+        functions: own(functions),
+        sought: own(sought),
+        castTexts: own(castTexts),
+        parses: own(parses),
+      };
     },
   };
 }
@@ -189,6 +187,7 @@ async function loadSelection(
     return {
       ...typed,
       source,
+      doubts: [...typed.doubts, ...distinctDoubts(rankedJsonDoubts(statement, visible.columns, options))],
       notes: [...typed.notes, ...ctx.notes.list()],
       loadDoubts: distinctDoubts(ctx.doubts),
       format: source.format ?? loaded.formats.join(', '),

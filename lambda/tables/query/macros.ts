@@ -4,6 +4,8 @@ import type { EngineError } from '../../sql/pool.ts';
 import { literal } from '../../sql/sql.ts';
 import type { QueryContext } from './context.ts';
 
+const SESSION_NAMES = ['user', 'current_user', 'session_user', 'current_role', 'current_catalog', 'current_schema'];
+
 /** Gives the session one time throughout, so that a filter on it passes the same rows when it prunes and when it runs. */
 function frozenClock(): string {
   const time = `TIMESTAMPTZ '${new Date().toISOString()}'`;
@@ -16,9 +18,12 @@ function frozenClock(): string {
 }
 
 /** Defines the macros that `sql` may call. */
-export async function defineMacros({ session, context }: QueryContext, sql: string): Promise<void> {
+export async function defineMacros({ session, context, statement }: QueryContext, sql: string): Promise<void> {
   if (/now|today|current_|transaction_|localtime|ago/i.test(sql)) await session.query(frozenClock());
   if (/in_cidr/i.test(sql)) await session.query(CIDR_MACRO);
+  // DuckDB takes such a name for a function if no column has it.
+  for (const name of SESSION_NAMES.filter((one) => statement.names.has(one)))
+    await session.query(`CREATE MACRO "${name}"() AS error('There is no column "${name}".')::VARCHAR`);
   const caller = context.caller === undefined ? 'NULL' : literal(context.caller);
   if (/caller/i.test(sql)) await session.query(`CREATE MACRO caller() AS ${caller}::VARCHAR`);
 }

@@ -8,6 +8,7 @@ import { execute } from './execution.ts';
 import { hideKeyFromStars } from './key-column.ts';
 import type { LoadedTable } from './loader.ts';
 import { withRankedLiterals } from './rank-literals.ts';
+import { withRankedNumbers } from './ranked-json.ts';
 
 /** How many rows of each reading are compared one by one and shown, when the whole result is wanted. */
 const SAMPLED_ROWS = 20;
@@ -77,10 +78,9 @@ export async function produce(
 ): Promise<Produced> {
   const loaded = read.map((one) => one.loaded);
   const tables = loaded.map(({ table }) => table);
-  const ranked = await withRankedLiterals(
-    checked,
-    read.map(({ options }) => options),
-  );
+  const all = read.map(({ options }) => options);
+  const numbers = await withRankedNumbers(checked, all);
+  const ranked = await withRankedLiterals({ ...checked, statement: numbers }, all);
   const statement = await hideKeyFromStars({ ...checked, statement: ranked }, tables);
   const columns = tables.flatMap((table) => table.columns);
   const noteForMasks = (): void => checked.context.get(MASKS)?.noteStatement(statement.tree, columns);

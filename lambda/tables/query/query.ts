@@ -10,6 +10,7 @@ import { LESS_INPUT_HINT, type Session, withSession } from '../../sql/session.ts
 import { fold, literal } from '../../sql/sql.ts';
 import { inspectStatement } from '../../sql/statement.ts';
 import { addedArguments, ambiguous, doubtNote, withReading } from '../doubts.ts';
+import { checkTimeCasts } from '../types/date-literals.ts';
 import { checkTypeNames } from '../typing.ts';
 import { fitNotes } from './answer.ts';
 import { type QueryContext, TotalsFound } from './context.ts';
@@ -145,6 +146,7 @@ async function open(
 
 async function load({ query, tables }: OpenQuery): Promise<ReadTable[]> {
   const time_zone = tables.map(({ given }) => given.time_zone).find(Boolean);
+  checkTimeCasts(query.statement, time_zone);
   if (time_zone || query.readsAll) await useTimeZone(query, [{ options: { time_zone } }]);
   const read: ReadTable[] = [];
   for (const { named, given, loader, dataset } of tables) {

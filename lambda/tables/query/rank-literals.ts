@@ -2,7 +2,7 @@
 import type { TableOptions } from '../../formats/rows/options.ts';
 import { literal } from '../../sql/sql.ts';
 import type { Statement } from '../../sql/statement.ts';
-import { type Node, nodesOf, operandsOf, treeToSql } from '../../sql/tree.ts';
+import { type Node, nodesOf, operandsOf, treeToSql, wrap } from '../../sql/tree.ts';
 import { namesOfPath } from '../nested-fields.ts';
 import { parseRequest } from '../types/conversion.ts';
 import { asRanks, RANKS } from '../types/ranks.ts';
@@ -14,12 +14,7 @@ const constant = (text: string): Node => ({
   literal: { kind: 'STRING', text },
 });
 
-/** Moves a node into a new one, which takes its place in the tree. */
-function wrap(node: Node, type: string, childrenWith: (inner: Node) => Node[]): void {
-  const { alias, ...inner } = node;
-  for (const field of Object.keys(inner)) Reflect.deleteProperty(node, field);
-  Object.assign(node, { class: 'OPERATOR', type, children: childrenWith(inner) });
-}
+const operator = (type: string, ...children: Node[]): Node => ({ class: 'OPERATOR', type, children });
 
 export async function withRankedLiterals(
   { session, statement }: QueryContext,
@@ -37,14 +32,14 @@ export async function withRankedLiterals(
     const field = /LESS|GREATER|BETWEEN/.test(node.type!) ? 'rank' : 'text';
     for (const operand of operands) {
       const text = operand.literal?.text;
-      if (text === undefined) wrap(operand, 'STRUCT_EXTRACT', (inner) => [inner, constant(field)]);
+      if (text === undefined) wrap(operand, (inner) => operator('STRUCT_EXTRACT', inner, constant(field)));
       else {
         const sql = `SELECT (${asRanks([]).sql(literal(text), undefined)}).${field}::VARCHAR`;
         Object.assign(operand, constant(await session.value<string>(sql)));
       }
     }
     // DuckDB makes a filter's two bounds a BETWEEN, and cannot filter lists by that. It leaves `coalesce` alone.
-    wrap(node, 'OPERATOR_COALESCE', (inner) => [inner, inner]);
+    wrap(node, (inner) => operator('OPERATOR_COALESCE', inner, inner));
   }
   return { ...copy, sql: await treeToSql(session, copy.tree!) };
 }

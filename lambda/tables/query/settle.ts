@@ -49,6 +49,13 @@ function agree(one: Verdict, other: Verdict): boolean {
   );
 }
 
+/** A reading that lacks the statement's columns is not the one that was meant. */
+function mostTelling(failures: NoAnswer[]): NoAnswer {
+  return (
+    failures.find(({ error }) => !/Referenced .* not found/.test(String(error))) ?? failures[0] ?? { kind: 'unfit' }
+  );
+}
+
 /**
  * The one place where a doubt is settled, or becomes a question.
  *
@@ -100,15 +107,15 @@ export function settle(
 
   /** The other readings of a doubt with a default are tried only if the first fails. */
   async function firstThatFits(tables: ReadTable[], doubt: OpenDoubt, isTrial: boolean): Promise<Verdict> {
-    let failure: NoAnswer | undefined;
+    const failures: NoAnswer[] = [];
     for (const reading of doubt.readings) {
       const verdict = await tryReading(tables, doubt, reading, { isTrial });
       if (verdict.kind === 'answer' || verdict.kind === 'question') return verdict;
-      // A first reading without arguments only tries the quick way, so its failure is not the one to show.
-      if (!failure || Object.keys(doubt.readings[0].arguments).length === 0) failure = verdict;
+      failures.push(verdict);
       if (verdict.kind === 'unknown' && reading === doubt.readings[0]) break;
     }
-    return failure!;
+    // A first reading without arguments only tries the quick way, so its failure is not the one to show.
+    return mostTelling(Object.keys(doubt.readings[0].arguments).length === 0 ? failures.toReversed() : failures);
   }
 
   async function verdictOn(tables: ReadTable[], isTrial: boolean): Promise<Verdict> {
@@ -130,7 +137,7 @@ export function settle(
       const last = doubt.column === undefined ? [] : [await tryReading(tables, doubt, AS_WRITTEN, { isTrial })];
       const asWritten = last.find(({ kind }) => kind !== 'unfit');
       if (asWritten) return isRanked ? { kind: 'question', doubt, choices: tried } : asWritten;
-      return [...tried.map(({ verdict }) => verdict), ...last].find((one) => 'error' in one) ?? { kind: 'unfit' };
+      return mostTelling([...tried.map(({ verdict }) => verdict), ...last].filter((one) => 'error' in one));
     }
     // What a record that does not parse would have added is unknown, so readings that agree prove nothing. The same goes
     // for the rank of an amount that one reading drops, or that the statement fits only as text.

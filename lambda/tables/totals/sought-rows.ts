@@ -30,18 +30,29 @@ export function picksNames(statement: Statement, table: string, column: string):
   return filtersOn(statement, table).every((filter) => filter && listsNames(filter.where, filter, fold(column)));
 }
 
-/** A test for each text that is looked for. A pattern counts if it is a total's label itself, as `North%` is not. */
-function testsIn(node: Node): ((name: string) => boolean)[] {
+type NameTest = (name: string, rowAbove?: string[]) => boolean;
+
+/** `East%` finds `East Total` too, but means its rows. `%assets%` finds only `Total assets`. */
+function patternTest(pattern: string): NameTest {
+  const words = pattern
+    .replace(/^\(\?i\)/, '')
+    .split(/[%^$]|\.\*/)
+    .filter(Boolean);
+  const matches = (text: string): boolean => words.length > 0 && words.every((word) => plainOf(text).includes(word));
+  return (name, rowAbove) => matches(name) && (isTotalLabel(words.join(' ')) || rowAbove?.some(matches) === false);
+}
+
+/** A test for each text that is looked for. */
+function testsIn(node: Node): NameTest[] {
   if (node.type === 'OPERATOR_NOT') return [];
   const textsOf = (nodes: Node[]): string[] =>
     nodes.flatMap(({ literal }) => (literal?.text ? plainOf(literal.text) : []));
   const equal =
     MATCHING.test(String(node.comparison_type ?? node.type)) || node.pivot_expressions ? textsOf(nodesOf(node)) : [];
   const patterns = TEXT_SEARCH.test(node.function_name ?? '') ? textsOf(argumentsOf(node).slice(1, 2)) : [];
-  const words = patterns.map((pattern) => pattern.replace(/^\(\?i\)|[%^$]|\.\*/g, '').trim()).filter(isTotalLabel);
   return [
     ...equal.map((text) => (name: string) => name === text),
-    ...words.map((word) => (name: string) => name.includes(word)),
+    ...patterns.map(patternTest),
     ...childrenOf(node).flatMap(testsIn),
   ];
 }
@@ -51,9 +62,9 @@ export function soughtRows(statement: Statement, table: string): TableContext['s
   const picked = [...statement.literals]
     .filter(([column]) => picksNames(statement, table, column))
     .flatMap(([, literals]) => [...new Set(literals.map(({ text }) => plainOf(text)))]);
-  return (written) => {
+  return (written, rowAbove) => {
     const names = written.map(plainOf);
-    if (!names.some((name) => tests.some((test) => test(name)))) return undefined;
+    if (!names.some((name) => tests.some((test) => test(name, rowAbove)))) return undefined;
     // The margin of one column has the grand total too, with a label in each.
     return picked.filter((text) => names.includes(text)).length >= names.length ? 'picked' : 'named';
   };

@@ -1,37 +1,66 @@
 // A statement may look for a value as the file spells it, and find nothing because the table has it as NULL or typed.
 import { quote } from '../../core/errors.ts';
 import { excerpt } from '../../formats/rows/notes.ts';
+import type { Session } from '../../sql/session.ts';
+import { expressionToSql, nodesOf } from '../../sql/tree.ts';
 import { StatementError } from '../statement-error.ts';
 import type { Tally } from './classifier.ts';
-import { AS_TEXT, DATE_TYPE, type FieldDoubt, type TypeRequest, type Uses } from './conversion.ts';
-import { samplesOf } from './ranks.ts';
+import { AS_TEXT, type Conversion, DATE_TYPE, type FieldDoubt, NUMBER_TYPE, type Uses } from './conversion.ts';
 
-/** The characters of a value that is cast to text, by its type. */
-const CAST_CHARACTERS: [type: RegExp, characters: RegExp][] = [
-  [/^DATE$/, /[\d-]/],
-  [/^(TIME|INTERVAL)/, /[-\d :.+]/],
-  [/^BOOLEAN$/, /[truefals]/],
-  [/INT|DECIMAL|DOUBLE|NUMBER/, /[-\d.]/],
-];
-
-const YEAR_FIRST = /^\^?\d{4}-/;
+const ISO_START = /^\^?\d{4}-[^T]*$/;
 
 export function readAsNull(column: string, mark: string): StatementError {
   const message = `${mark === '' ? 'An empty cell' : quote(mark)} in ${quote(column)} is read as NULL.`;
   return new StatementError(message, 'Test it with IS NULL.');
 }
 
-/** Asks if the statement casts values to text, and then looks in them for what only the file's spelling has. */
-export function castQuestion(tallies: Tally[], typed: TypeRequest, { castTexts }: Uses): FieldDoubt | undefined {
-  const [, characters] = CAST_CHARACTERS.find(([type]) => type.test(typed.type)) ?? [];
-  const isLost = (character: string): boolean =>
-    characters?.test(character) === false && castTexts.some((text) => text.includes(character));
-  // Only a text that starts as 2026- shows that the statement expects the year first.
-  const mayExpectOrder = DATE_TYPE.test(typed.type) && castTexts.some((text) => !YEAR_FIRST.test(text));
-  const example = samplesOf(tallies).find(
-    (value) => Array.from(value).some(isLost) || (mayExpectOrder && /^\d\d?\D/.test(value)),
-  );
-  if (example === undefined) return undefined;
-  const cause = `has values such as ${excerpt(example)}, which a cast to text spells otherwise`;
-  return { kind: 'type', cause, choices: [AS_TEXT, { meaning: `As ${typed.type}`, request: typed }] };
+/** For times that a log or Parquet has typed, whose text no reading gives. */
+export function checkCastTime(column: string, { castTexts }: Uses): void {
+  const text = castTexts.find((one) => /[T/]/.test(one));
+  if (text === undefined) return;
+  const message = `Cast to text, ${quote(column)} is spelt as 2026-01-31 09:00:00, which ${quote(text)} does not expect.`;
+  throw new StatementError(message, 'Compare it with a time, or use strftime.');
+}
+
+/** A statement that casts values to text may expect the file's spelling, unless it shows that it expects 2026-01-31. */
+export function castQuestion(
+  { type, fits }: Conversion,
+  tallies: Tally[],
+  { castTexts }: Uses,
+): FieldDoubt | undefined {
+  const isExpected = (text: string): boolean => DATE_TYPE.test(type) && ISO_START.test(text);
+  const isKept = (tally: Tally): boolean => tally.kind === 'null' || (tally.isPlain && /^(BIGINT|DATE)$/.test(type));
+  const respelt = tallies.find((tally) => !isKept(tally));
+  if (!respelt || fits.length === 0 || castTexts.every(isExpected)) return undefined;
+  const request = { type: NUMBER_TYPE.test(type) ? 'NUMBER' : type };
+  const cause = `has values such as ${excerpt(respelt.example)}, which a cast to text may spell otherwise`;
+  return { kind: 'type', cause, choices: [AS_TEXT, { meaning: `As ${request.type}`, request }] };
+}
+
+/**
+ * Refuses a statement that reads numbers from their text otherwise than they are meant, such as (200) as 200.
+ *
+ * @param find Gives a value for which a condition on its text `raw` and its number `value` holds.
+ */
+export async function checkParses(
+  session: Session,
+  column: string,
+  { type, question }: Conversion,
+  { parses }: Uses,
+  find: (condition: string) => Promise<string | undefined>,
+): Promise<void> {
+  const areNumbersSure = NUMBER_TYPE.test(type) && (!question || question.kind === 'null_words');
+  for (const parse of areNumbersSure ? structuredClone(parses) : []) {
+    // Behind a cast, the statement gets the text of the number.
+    const name = nodesOf(parse).some(({ child }) => child?.column_names) ? 'typed' : 'raw';
+    for (const node of nodesOf(parse)) node.column_names &&= [name];
+    const [text] = await expressionToSql(session, [parse]);
+    const differs = `TRY_CAST(${text} AS DOUBLE) IS DISTINCT FROM typed::DOUBLE`;
+    const found = await find(
+      `value IS NOT NULL AND (SELECT ${differs} FROM (SELECT TRY_CAST(value AS ${type}) AS typed))`,
+    );
+    if (found === undefined) continue;
+    const hint = `It is read as a number, so use it as it is. For its text, pass types: ${JSON.stringify({ [column]: 'VARCHAR' })}.`;
+    throw new StatementError(`The statement would misread ${excerpt(found)} in ${quote(column)}.`, hint);
+  }
 }

@@ -3,6 +3,7 @@
 import type { DoubtKind, Reading } from '../../core/doubt.ts';
 import { quote, ToolError } from '../../core/errors.ts';
 import type { TableOptions } from '../../formats/rows/options.ts';
+import type { Node } from '../../sql/tree.ts';
 import type { ComparedLiteral } from '../../sql/usage.ts';
 import { countOf, type Source, type Tally } from './classifier.ts';
 
@@ -70,9 +71,11 @@ export interface Uses {
   /** The values that it is searched for, and the strings that meet it once it is cast to text. */
   sought: string[];
   castTexts: string[];
+  /** The expressions by which the statement reads its text as a number. */
+  parses: Node[];
 }
 
-export const NO_USES: Uses = { literals: [], functions: [], sought: [], castTexts: [] };
+export const NO_USES: Uses = { literals: [], functions: [], sought: [], castTexts: [], parses: [] };
 
 export interface ConversionInput {
   path: string;

@@ -1,12 +1,15 @@
 // Text that holds dates or times compares rightly only with literals that are spelt as it is: '2026-02' is less than
 // '2026-02-01', and '2026-02-01T08:00' is greater than '2026-02-01 23:59'.
 import { quote } from '../../core/errors.ts';
+import type { Statement } from '../../sql/statement.ts';
+import { nodesOf } from '../../sql/tree.ts';
 import type { ComparedLiteral } from '../../sql/usage.ts';
 import { StatementError } from '../statement-error.ts';
 
 const DATE_LITERAL = /^\d{4}-\d\d?(?:$|-\d\d?(?:$|[T ]\d))/;
 const DATE_VALUE =
   /^(?:19|20)\d\d(?:[-/.M]\d\d?(?:$|[-/.]\d)|(?:[01]\d)(?:[0-3]\d)?(?:$|[T ]))|^\d\d?[-/.]\d\d?[-/.]\d{4}/;
+const TIME_TYPE = /^(DATE|TIME)[^[]*$/;
 const CLOCK = /^\d\d?:\d\d(?::\d\d)?$/;
 
 const shapeOf = (text: string): string => text.replace(/\d/g, '0');
@@ -37,10 +40,33 @@ export function checkDateLiterals(column: string, values: unknown[], literals: C
   }
 }
 
-/** DuckDB drops the offset of a literal that meets a time without a zone. */
-export function checkOffsets(column: string, literals: ComparedLiteral[]): void {
-  const { text } = literals.find((one) => /\d:\d\d(\.\d+)? ?[-+](?!00:?(00)?$)\d\d(:?\d\d)?$/.test(one.text)) ?? {};
-  if (text === undefined) return;
-  const message = `Column ${quote(column)} holds times without a zone, which cannot be compared with ${quote(text)}.`;
-  throw new StatementError(message, "Write the literal in the column's own time, without an offset.");
+const OFFSET = /\d:\d\d(\.\d+)? ?[-+](?!00:?(00)?$)\d\d(:?\d\d)?$/;
+const IN_UTC = /:\d\d.*(Z|UTC|\+00(:?00)?)$/;
+
+/** DuckDB casts these without a word: 2/1/26 is in the year 2, and a PM or an offset is dropped. */
+function checkLiteral(text: string, type: string, hasOffset: boolean): void {
+  const refuse = (cause: string, hint: string): never => {
+    throw new StatementError(`As ${type}, ${quote(text)} would ${cause}.`, hint);
+  };
+  if (/^\s*\d{1,3}[-/ ]\d\d?[-/ ]\d/.test(text)) refuse('be read with the year first', 'Write it as 2026-01-31.');
+  if (/\d ?[ap]\.?m\b/i.test(text)) refuse('lose its AM or PM', 'Write it as 13:00.');
+  if (hasOffset && /^(TIMESTAMP(_.*)?|DATETIME)$/.test(type))
+    refuse(
+      'be a time without a zone',
+      "Write the time in the column's own zone. For times with a zone, use TIMESTAMPTZ.",
+    );
+}
+
+/** @param types Those that a column has. */
+export function checkTimeLiterals(types: string[], literals: ComparedLiteral[]): void {
+  for (const type of types.filter((one) => TIME_TYPE.test(one)))
+    for (const { text, isPrefix } of literals) if (!isPrefix) checkLiteral(text, type, OFFSET.test(text));
+}
+
+/** For literals such as `TIMESTAMP '…Z'`, which then are in the zone of the call. */
+export function checkTimeCasts({ tree }: Statement, zone = 'UTC'): void {
+  for (const { type_expr, child } of nodesOf(tree ?? {})) {
+    const [type, text] = [type_expr?.type_name?.toUpperCase() ?? '', child?.literal?.text ?? ''];
+    if (TIME_TYPE.test(type)) checkLiteral(text, type, OFFSET.test(text) || (zone !== 'UTC' && IN_UTC.test(text)));
+  }
 }

@@ -165,8 +165,18 @@ export async function inferOrder(input: ConversionInput): Promise<Conversion> {
   const isInOrder =
     !isLenient &&
     fits.every(({ kind, isPlain, first }) => isPlain && (kind === 'date' || (shapes.size === 1 && first >= '0')));
-  if (orderQuestion || fits.length === 0 || (isInOrder && offsets.length < 2)) return { ...TEXT, orderQuestion };
   const request = { type: NUMBER_TYPE.test(type) ? 'NUMBER' : type, isLenient };
+  // TRY_CAST gives NULL for 1,200.50.
+  const lost =
+    input.uses.functions.includes('try_cast') && fits.find(({ isPlain, example }) => !isPlain || example.includes(','));
+  if (lost) {
+    const cause = `is stored as text such as ${excerpt(lost.example)}, which a cast may not read`;
+    return {
+      ...TEXT,
+      question: { kind: 'type', cause, choices: [AS_TEXT, { meaning: `As ${request.type}`, request }] },
+    };
+  }
+  if (orderQuestion || fits.length === 0 || (isInOrder && offsets.length < 2)) return { ...TEXT, orderQuestion };
   const choices = [AS_TEXT, { meaning: `As ${request.type}`, request, needsConsent: isLenient }];
   const cause = `is stored as text, which may rank values such as ${excerpt(fits[0]!.example)} otherwise than is meant`;
   return { ...TEXT, orderQuestion: { kind: 'order', cause, choices } };

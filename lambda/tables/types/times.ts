@@ -245,7 +245,7 @@ export async function asDates(input: ConversionInput): Promise<Conversion> {
 }
 
 /** Times of day, or durations if any value is not one. */
-export function asClocks({ tallies, request }: ConversionInput): Conversion {
+export function asClocks({ path, tallies, request }: ConversionInput): Conversion {
   const clocks = tallies.filter(({ kind }) => kind === 'time' || kind === 'duration');
   const isDuration = request
     ? request.type === 'INTERVAL'
@@ -267,23 +267,20 @@ export function asClocks({ tallies, request }: ConversionInput): Conversion {
   }
   const fits = clocks.filter(({ example }) => !/m\.?$/i.test(example));
   const short = fits.find(({ example }) => /^[-+]?\d+:\d+$/.test(example));
+  const named = /h:mm(?!:)/i.test(path) ? 'hours' : /(?<!:)\bmm?:ss/i.test(path) ? 'minutes' : undefined;
+  const unit = request?.unit ?? named;
   const meanings = { hours: 'Hours and minutes', minutes: 'Minutes and seconds' };
   return {
     type: 'INTERVAL',
     fits,
     ...lossOf(clocks),
-    question:
-      short && !request?.unit ? unitQuestion(`has durations such as ${excerpt(short.example)}`, meanings) : undefined,
+    question: short && !unit ? unitQuestion(`has durations such as ${excerpt(short.example)}`, meanings) : undefined,
     sql(text) {
       const interval = `${replaced(spelling.trimmed(text), '[,+]')}::INTERVAL`;
       const isShort = `regexp_full_match(${text}, ${literal('[^:]*:[^:]*')})`;
       const inMinutes = `if(${isShort}, to_seconds(epoch(${interval}) / 60), ${interval})`;
       // Python writes minus one hour as "-1 day, 23:00:00", and 25 hours as "1 day, 1:00:00".
-      return guarded(
-        text,
-        spelling.DURATION,
-        `to_seconds(epoch(${request?.unit === 'minutes' ? inMinutes : interval}))`,
-      );
+      return guarded(text, spelling.DURATION, `to_seconds(epoch(${unit === 'minutes' ? inMinutes : interval}))`);
     },
   };
 }

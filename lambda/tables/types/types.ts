@@ -5,7 +5,7 @@ import { excerpt } from '../../formats/rows/notes.ts';
 import type { TableDoubt, TableOptions } from '../../formats/rows/options.ts';
 import type { Leaf, Part, StoredColumn } from '../../formats/rows/part.ts';
 import { fold } from '../../sql/sql.ts';
-import { castQuestion, readAsNull } from './as-written.ts';
+import { castQuestion, checkParses, readAsNull } from './as-written.ts';
 import { cellsOf, classify, customFormat, type Field, type Source, type Tally } from './classifier.ts';
 import {
   type Conversion,
@@ -142,24 +142,26 @@ export function doubtOf(question: FieldDoubt, column: string, path = column, cur
   return { ...rest, message, column, path, readings: readings as TableDoubt['readings'] };
 }
 
-/** The first value that converts, but that the requested type rounds or does not hold. */
-async function findLost(
+/** The first value that meets a condition on its text, `raw`, and on what that converts to, `value`. */
+async function findValue(
   ctx: TableContext,
   field: Field,
-  request: TypeRequest,
-  decision: Decision,
+  { conversion, sourceOf }: Decision,
+  condition: string,
 ): Promise<string | undefined> {
-  const { conversion, sourceOf } = decision;
-  const own = conversion.type;
   for (const [value, stored] of Map.groupBy(field.stored, ({ part }) => conversion.sql('raw', sourceOf(part)))) {
     const cells = cellsOf([{ ...field, stored }], ctx.options, false).sql;
-    const [[lost] = []] = await ctx.session.rows<[string]>(`SELECT raw
+    const [[found] = []] = await ctx.session.rows<[string]>(`SELECT raw
       FROM (SELECT raw, ${value} AS value FROM (${cells}) WHERE NOT ${matchesPadded('raw', MISSING)})
-      WHERE if(value IS NULL, ${!request.isLenient}, TRY_CAST(TRY_CAST(value AS ${request.type}) AS ${own}) IS DISTINCT FROM value::${own})
-      LIMIT 1`);
-    if (lost !== undefined) return lost;
+      WHERE ${condition} LIMIT 1`);
+    if (found !== undefined) return found;
   }
   return undefined;
+}
+
+/** A value that converts, but that the requested type rounds or does not hold. */
+function isLostSql({ type, isLenient }: TypeRequest, own: string): string {
+  return `if(value IS NULL, ${!isLenient}, TRY_CAST(TRY_CAST(value AS ${type}) AS ${own}) IS DISTINCT FROM value::${own})`;
 }
 
 /** The type that a request gives, unless some value does not have it. */
@@ -172,7 +174,8 @@ async function requestedType(
   const { conversion, tallies } = decision;
   const isOwn = request.type === 'NUMBER' || request.type === 'NULL' || conversion.type === TEXT.type;
   const stray = request.isLenient ? undefined : straysOf(tallies, conversion)[0]?.example;
-  const misfit = stray ?? (isOwn ? undefined : await findLost(ctx, field, request, decision));
+  const misfit =
+    stray ?? (isOwn ? undefined : await findValue(ctx, field, decision, isLostSql(request, conversion.type)));
   if (misfit === undefined) return isOwn ? conversion.type : request.type;
   throw new ToolError(
     'InvalidArgument',
@@ -194,8 +197,10 @@ async function typeField(ctx: TableContext, profiles: Profiles, column: string, 
   const decision = await decide(ctx, profiles, field);
   const { conversion, tallies, sourceOf } = decision;
   const uses = profiles.usesOf(field.path);
+  if (!request)
+    await checkParses(ctx.session, field.path, conversion, uses, findValue.bind(null, ctx, field, decision));
   const current = request ?? { type: NUMBER_TYPE.test(conversion.type) ? 'NUMBER' : conversion.type };
-  const ofUses = request ? undefined : (castQuestion(tallies, current, uses) ?? fallbackOf(conversion, uses));
+  const ofUses = request ? undefined : (castQuestion(conversion, tallies, uses) ?? fallbackOf(conversion, uses));
   const { question = ofUses, orderQuestion } = conversion;
   // Only text has a start, so a column in doubt would be compared as it is written.
   const asText = uses.literals.filter(
