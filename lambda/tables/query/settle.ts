@@ -50,7 +50,8 @@ function agree(one: Verdict, other: Verdict): boolean {
 }
 
 /** A reading that lacks the statement's columns is not the one that was meant. */
-function mostTelling(failures: NoAnswer[]): NoAnswer {
+function mostTelling(verdicts: Verdict[]): NoAnswer {
+  const failures = verdicts.filter((one): one is NoAnswer => one.kind === 'unknown' || 'error' in one);
   return (
     failures.find(({ error }) => !/Referenced .* not found/.test(String(error))) ?? failures[0] ?? { kind: 'unfit' }
   );
@@ -137,7 +138,7 @@ export function settle(
       const last = doubt.column === undefined ? [] : [await tryReading(tables, doubt, AS_WRITTEN, { isTrial })];
       const asWritten = last.find(({ kind }) => kind !== 'unfit');
       if (asWritten) return isRanked ? { kind: 'question', doubt, choices: tried } : asWritten;
-      return mostTelling([...tried.map(({ verdict }) => verdict), ...last].filter((one) => 'error' in one));
+      return mostTelling([...tried.map(({ verdict }) => verdict), ...last]);
     }
     // What a record that does not parse would have added is unknown, so readings that agree prove nothing. The same goes
     // for the rank of an amount that one reading drops, or that the statement fits only as text.
