@@ -9,7 +9,7 @@ import { withSession } from '../../sql/session.ts';
 import { inspectStatement } from '../../sql/statement.ts';
 import type { QueryContext, TableArguments } from './context.ts';
 import type { ResolvedTable } from '../sources/resolve.ts';
-import { mayRankOtherwise } from '../typing.ts';
+import { mayRankOtherwise } from '../stored-fields.ts';
 import { createViews } from '../view.ts';
 import { createLoader, createLocator } from './loader.ts';
 import { findSigns } from '../totals/parquet-signs.ts';
