@@ -27,7 +27,7 @@ export async function asSubquery(session: Session, sql: string): Promise<string>
 
 /** A result column's name as the caller's statement gives it. */
 export function nameAsWritten(name: string): string {
-  return name.includes('"/exact') ? name.replace(/"\/exact(_list)?"\(|, '\/'\)/g, '') : name;
+  return name.includes('"/exact') ? name.replace(/"\/exact(_list|_number)?"\(|, '\/'\)/g, '') : name;
 }
 
 function endOfArgument(words: string[], first: number): number {

@@ -3,7 +3,8 @@ import { checkGroupByAll } from './grouping.ts';
 import { withFixedPivots } from './rewrite.ts';
 import { type JsonUses, jsonUses } from './json-usage.ts';
 import type { Session } from './session.ts';
-import { castTexts, parsedNumbers, soughtValues } from './spelling.ts';
+import { castTexts, parsedNumbers } from './casts.ts';
+import { soughtValues } from './sought-values.ts';
 import { fold, literal } from './sql.ts';
 import { childrenOf, columnNamesIn, type Node, type Tree } from './tree.ts';
 import {

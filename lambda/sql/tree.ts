@@ -39,6 +39,7 @@ export interface Node {
   function?: Node;
   function_name?: string;
   arguments?: { expression: Node }[];
+  order_bys?: Node;
   case_checks?: { then_expr: Node }[];
   else_expr?: Node;
   column_names?: string[];
@@ -78,6 +79,10 @@ export const nodesOf = (node: object): Node[] => [node, ...childrenOf(node).flat
 
 export const argumentsOf = (node: Node): Node[] => (node.arguments ?? []).map(({ expression }) => expression);
 
+/** Of the constants among some nodes. The tree has no text for an empty string. */
+export const textsOf = (nodes: Node[]): string[] =>
+  nodes.flatMap(({ literal }) => (literal && literal.kind !== 'NULL_LITERAL' ? (literal.text ?? '') : []));
+
 /** Of a comparison or an operator. */
 export const operandsOf = (node: Node): Node[] => node.children ?? childrenOf(node);
 
@@ -85,6 +90,21 @@ export const operandsOf = (node: Node): Node[] => node.children ?? childrenOf(no
 export function columnNamesIn({ column_names, function_name, qualified_name }: Node): string[] {
   return column_names ?? (function_name ? qualified_name?.path?.slice(0, -1) : undefined) ?? [];
 }
+
+export const constantOf = (text: string): Node => ({
+  class: 'CONSTANT',
+  type: 'VALUE_CONSTANT',
+  literal: { kind: 'STRING', text },
+});
+
+export const callOf = (name: string, ...operands: Node[]): Node => ({
+  class: 'FUNCTION',
+  type: 'FUNCTION',
+  function_name: name,
+  qualified_name: { path: [name] },
+  order_bys: { type: 'ORDER_MODIFIER' },
+  arguments: operands.map((expression) => ({ expression })),
+});
 
 /** Moves a node into a new one, which takes its place and its alias in the tree. */
 export function wrap(node: Node, around: (inner: Node) => Node): void {

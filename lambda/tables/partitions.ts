@@ -1,6 +1,6 @@
 // Columns whose value holds for a whole file: folders named `name=value`, as Hive writes them, or a table's own.
 import { unescape } from 'node:querystring';
-import { JOINING_FUNCTION } from '../sql/spelling.ts';
+import { JOINING_FUNCTION } from '../sql/casts.ts';
 import { fold, list } from '../sql/sql.ts';
 import { newName } from '../formats/rows/columns.ts';
 import type { TableDoubt, TableOptions } from '../formats/rows/options.ts';
@@ -106,7 +106,10 @@ function folderDoubt(
     return question ? [doubtOf(question, name)] : [];
   }
   // Digits of one length rank as their numbers do.
-  const lengths = [...values, ...literals.flatMap(({ node, text }) => (node?.literal?.kind === 'STRING' ? text : []))];
+  const lengths = [
+    ...values,
+    ...literals.flatMap(({ node, text }) => (node?.literal?.kind === 'STRING' && /^\d+$/.test(text) ? text : [])),
+  ];
   const hasDefault = new Set(lengths.map(({ length }) => length)).size === 1;
   // As numbers, they would lose their zeros there too.
   if (hasDefault && functions.some((one) => JOINING_FUNCTION.test(one))) return [];

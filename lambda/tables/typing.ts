@@ -6,12 +6,13 @@ import type { TableDoubt, TableOptions } from '../formats/rows/options.ts';
 import type { Part, StoredColumn } from '../formats/rows/part.ts';
 import { fold } from '../sql/sql.ts';
 import { FLOAT_TYPE, nanDoubts, type NaNOptions, withoutNaN } from './not-a-number.ts';
-import { folderDoubts, NULL_FOLDERS } from './partitions.ts';
+import { checkNullMarks } from './null-marks.ts';
+import { folderDoubts } from './partitions.ts';
 import { fieldsToClassify, type FieldUses, NESTED, type StoredField, usedFloats, withText } from './stored-fields.ts';
-import { columnIn, KEY_COLUMN, storedTypes, type Table } from './table.ts';
+import { KEY_COLUMN, storedTypes, type Table } from './table.ts';
 import { timeZoneDoubt } from './time-zones.ts';
-import { checkCastTime, readAsNull } from './types/as-written.ts';
-import { DATE_TYPE, NO_USES } from './types/conversion.ts';
+import { checkCastTime } from './types/as-written.ts';
+import { NO_USES } from './types/conversion.ts';
 import { checkTimeLiterals } from './types/date-literals.ts';
 import { castSql, profileColumns, requestFor, type TextColumn, type TypedColumn, typeColumn } from './types/types.ts';
 import type { TableView } from './view.ts';
@@ -81,24 +82,13 @@ export function checkTypeNames({ types = {} }: TableOptions, { name: table, colu
   throw new ToolError('InvalidArgument', message, 'Without sql, the call shows the columns.');
 }
 
-/** For logs and folders. Whether a text file has NULL shows when its values are classified. */
-function checkSought({ columns, parts, partitions }: Table, uses: FieldUses): void {
-  for (const name of columns) {
-    const isMark = (text: string): boolean =>
-      parts.some((part) => columnIn(part, name)?.type && columnIn(part, name)!.nullMarks?.includes(text)) ||
-      (NULL_FOLDERS.includes(text) && partitions.byKey.values().some((own) => own.get(fold(name)) === null));
-    const mark = uses.of(name).sought.find(isMark);
-    if (mark !== undefined) throw readAsNull(name, mark);
-  }
-}
-
 /** Looks at a table's text once. The result types it, as often as there are readings to try. */
 export async function profileTable(
   loading: TableContext,
   loaded: Table,
   uses = UNUSED,
 ): Promise<(options: TableOptions) => Promise<TypedTable>> {
-  if (!loaded.schema) checkSought(loaded, uses);
+  await checkNullMarks(loading, loaded, (name) => uses.of(name).sought);
   const { mixed, strings } = await fieldsToClassify(loading, loaded, uses);
   const table = await withText(loading, loaded, [...mixed, ...strings]);
   const stored = storedTypes(table);
@@ -125,7 +115,7 @@ export async function profileTable(
       if (conversions.has(name)) continue;
       const folder = table.partitions.columns.find((one) => one.name === name);
       checkTimeLiterals(folder ? [folder.type] : types, uses.of(name).literals);
-      if (!typed.has(name) && types.some((type) => DATE_TYPE.test(type))) checkCastTime(name, uses.of(name));
+      if (!typed.has(name)) checkCastTime(name, types, uses.of(name));
     }
     const zoned = [...columns.map(([name, { offsets }]) => ({ name, offsets })), ...withOffsets];
     const zoneDoubts = zoned.flatMap(

@@ -81,6 +81,7 @@ test.each([
   ['a named row of means', '1,x,7.25 2,x,9.5 3,x,13.75 4,x,26 United States,x,14.13', 4],
   ['a named total that is rounded', '1,x,0.0048 2,x,0.0086 3,x,0.0117 4,x,0.017 United States,x,0.04', 4],
   ['a total of both signs that is out of date', '1,x,49 2,x,-67 3,x,8 4,x,16 Overall,,-10', 4],
+  ['the margin of weighted means', 'a,5.5,7.2 b,9.1,3.3 All,6.2,6.1', 2],
   ['a total that was never calculated', 'a,x,49 b,x,67 c,x,8 Total,x,0', 3],
   [
     'totals that repeat the one day of each group',

@@ -32,6 +32,10 @@ describe.each(Object.keys(WRITERS))('in %s', (ending) => {
     ["SELECT sum(n) FROM data WHERE region <> 'Total'", '1411'],
     ["SELECT sum(n) FROM data WHERE region NOT IN ('total') AND NOT contains(region, 'total')", '1411'],
     ["SELECT sum(if(region = 'Total', 0, n)) FROM data", '1411'],
+    [
+      "SELECT coalesce(region, 'Total') AS r, sum(n) FROM data GROUP BY ROLLUP (region) ORDER BY r = 'Total', r",
+      'N|424 / S|987 / Total|1411',
+    ],
     ["SELECT 'Total', sum(n) FROM data", 'Total|1411'],
     ["SELECT count(*) FROM data WHERE region ILIKE '%total%'", ['1', '0']],
     ["SELECT count(*) FROM data WHERE region = ANY(['Total'])", ['1', '0']],
@@ -54,6 +58,15 @@ test.each([
 test("a group's name does not pick its total", async () => {
   const text = WRITERS.csv(ROWS.slice(0, -1)).replaceAll('Subtotal', '');
   expect(await outcome(text, { sql: "SELECT sum(n) FROM data WHERE region = 'N'" })).toEqual(['848', '424']);
+});
+
+test.each([
+  ['East,1201\nEast,2353\nEast,3554\nWest,1417\nWest,2161\nWest,3578\n', 'East'],
+  ['East,3554\nEast,1201\nEast,2353\nWest,3578\nWest,1417\nWest,2161\n', 'East'],
+  ['Total Oil,1201\nTotal Oil,2353\nTotal Oil,3554\nWest,1417\nWest,2161\nWest,3578\n', 'Total Oil'],
+])('a total that is called as its rows are is not picked with them: %j', async (rows, name) => {
+  const sql = `SELECT sum(n) FROM data WHERE k = '${name}'`;
+  expect(await outcome(`k,n\n${rows}`, { sql })).toEqual(['7108', expect.any(String)]);
 });
 
 test("one margin of pandas' table has the grand total only if that is chosen", async () => {

@@ -24,6 +24,9 @@ test.each([
   [ALB, 'target_processing_time < 0.5', '1'],
   [ALB, 'target_processing_time = -1 OR target_processing_time IS NULL', '1'],
   [text([accessLine()]), "requester = '-'", REFUSED],
+  [text([albLine()]), 'target_processing_time < 0', '0'],
+  [ALB, 'CASE WHEN target_processing_time = -1 THEN NULL ELSE target_processing_time END > 0', '1'],
+  [ALB, "time::VARCHAR <> 'Total' AND if(true, time::VARCHAR, 'N/A') > '2026'", '2'],
 ])('log %# where %s', async (log, condition, expected) => {
   expect(await outcome(log, count(condition), 'a.log')).toEqual(expected);
 });
@@ -40,6 +43,8 @@ test.each([
   [PEOPLE, "email NOT IN ('')", '1'],
   [PEOPLE, "email IS NULL OR email = ''", '2'],
   [PEOPLE, "coalesce(email, '') = ''", '2'],
+  [PEOPLE, "coalesce(email, 'N/A') IN ('', 'N/A')", '2'],
+  [PEOPLE, 'length(email) = 0 OR length(email) IS NULL', '2'],
   [`${PEOPLE}4,""\n`, "email = ''", '1'],
   ['id,email\n1,a@x.org\n', "email = ''", '0'],
   ['id,email\n1,a@x.org\n2,\\N\n', "email = '\\N'", REFUSED],
@@ -69,6 +74,8 @@ test.each([
   ["count(*) FILTER (n::VARCHAR = 'N/A')", ['1', '0']],
   ["count(*) FILTER (day::VARCHAR LIKE '2026-03%')", '1'],
   ['max(substr(day::VARCHAR, 1, 7))', '2026-03'],
+  ['max(substr(day::VARCHAR, 6, 2))', '04'],
+  ["count(*) FILTER (day::VARCHAR LIKE '2026%')", '1'],
   ["sum(replace(fee::VARCHAR, '$', '')::INT)", '11'],
   ["max('$' || fee::VARCHAR)", '$6'],
 ])('a cast to text in %s', async (select, expected) => {
@@ -101,6 +108,7 @@ test.each([
   ["day >= DATE '2/1/26'", /year first/],
   ["seen > '2026-01-15 1:00 PM'", /AM or PM/],
   ["seen > TIMESTAMP '2026-01-15 12:00:00+02:00'", /without a zone/],
+  ["seen > '2026-01-15 09:30 AM'", /^1$/],
   ["day >= '2026-2-1' AND seen > '2026-01-15 13:00'", /^1$/],
 ])('the literal in %s', async (condition, expected) => {
   const content = 'day,seen\n1/15/2026,2026-01-15 09:00:00\n2/20/2026,2026-01-15 13:30:00\n';
@@ -133,15 +141,18 @@ test.each([
   ["SELECT max((a->>'ms')::INT) FROM data", '1200'],
   ["SELECT a->>'status' FROM data GROUP BY 1 ORDER BY 1", '200 / 404'],
   ["SELECT max(a->>'name') FROM data", 'tea'],
+  ["SELECT min(a->>'zip') FROM data", '02134'],
 ])('numbers taken out of JSON: %s', async (sql, expected) => {
   const content =
-    '{"id":1,"a":{"ms":900,"status":404,"name":"tea"}}\n{"id":2,"a":{"ms":1200,"status":200,"name":"jam"}}\n';
+    '{"id":1,"a":{"ms":900,"status":404,"name":"tea","zip":"02134"}}\n{"id":2,"a":{"ms":1200,"status":200,"name":"jam"}}\n';
   expect(await outcome(content, { sql }, 'a.jsonl')).toEqual(expected);
 });
 
 test("Excel's dash is zero, and another is no value", async () => {
   const sql = 'SELECT sum(a + b), max(k) FROM data';
   expect(await outcome('k,a,b\nx,"1,200", -   \n - , - ,500\nz,300,207\n', { sql })).toBe('2207|z');
+  expect(await outcome('k, a, b\nx, 1200, 7\ny, - , 500\n', { sql })).toBe('1207|y');
+  expect(await outcome('| k | a | b |\n| x | 1200 | 7 |\n| y | - | 500 |\n', { sql })).toBe('1207|y');
   expect(await outcome('k,a,b\nx,1200,-\ny,-,500\nz,300,207\n', { sql })).toBe('507|z');
 });
 

@@ -74,7 +74,8 @@ function delimitedSink(ctx: TableContext, input: Input): TextSink<DelimitedCopy>
     delimiter,
     declared: (column) => (protectedColumns.has(column) ? 'string' : undefined),
     interpret({ cells, written = [], line }, { figures }) {
-      const isSpaced = written.every((cell) => cell !== cell.trim());
+      // Excel pads a cell on both sides, and parts none with bars.
+      const isSpaced = delimiter === '|' || written.some((cell) => cell.startsWith(' ') !== cell.endsWith(' '));
       for (const at of isSpaced ? [] : figures) if (COMMA_STYLE_ZERO.test(written[at] ?? '')) cells[at] = '0';
       const columns = cells.flatMap((cell, column) => (PROTECTED.test(cell) ? column : []));
       for (const column of columns) {

@@ -27,7 +27,7 @@ const ODDS = {
   onlyZeros: 0.2,
 };
 const MAX_ODD_CELLS = 2;
-/** A summary may have any number of rates and other figures that are neither sums nor means. */
+/** A summary may have rates and weighted means, which fit nothing. One with a bare label may have only those. */
 const MAX_MISSES = 3;
 /** Finer steps are lost in the sum of squares. */
 const MAX_RARITY = 1e6;
@@ -90,7 +90,9 @@ export function oddsOfSummary(table: ColumnSums, row: SummaryRow): number {
   const [best = figures.length === 0 && amounts.includes(0) ? ODDS.onlyZeros : ODDS.noFit, ...further] = fits
     .filter(Boolean)
     .sort((a, b) => b - a);
-  const misses = Math.min(fits.filter((odds) => odds === 0).length, MAX_MISSES);
+  const misses = BARE_LABEL.test(row.use?.label ?? '')
+    ? 0
+    : Math.min(fits.filter((odds) => odds === 0).length, MAX_MISSES);
   const odds = further.reduce((all, one) => all * Math.max(one * ODDS.furtherFit, 1), best);
   return looks * odds * ODDS.miss ** misses * (place === 'inside' ? ODDS.inside : 1);
 }

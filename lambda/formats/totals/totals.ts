@@ -184,7 +184,7 @@ export function createTotals<Handle>(
       isAside: ASIDE_LABEL.test(label ?? ''),
       words,
       // Beside an empty cell, a name is that of the total's group.
-      names: label || (hasGap(amounts) && !row.formula) ? labels : texts,
+      names: label || hasGap(amounts) ? labels : texts,
       above: latest?.row.cells,
       position: columns.rowCount,
     };

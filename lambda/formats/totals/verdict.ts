@@ -10,7 +10,7 @@ import { addKeyless, isRollup, type RollupSums, tooManyTotals } from './rollup.t
 import { EMPTY, isFigure, type Row } from '../grid/row.ts';
 import { oddsOfSummary } from './summary-row.ts';
 import type { Place } from './total-name.ts';
-import { isAmount, isPlainTotal, MEAN_LABEL, STATISTIC, SUM_LABEL, UNLIKELY } from './signs.ts';
+import { isAmount, isPlainTotal, isTotalLabel, MEAN_LABEL, STATISTIC, SUM_LABEL, UNLIKELY } from './signs.ts';
 
 /** A row that is or may be a total. */
 export interface Suspect<Handle> {
@@ -222,6 +222,15 @@ function doubtSummary<Handle>(
     .map(({ one }) => one);
 }
 
+/** A total may be called as its rows are. Of a name that is no label, only all the rows of a table show that it is not. */
+function hasOwnNames<Handle>({ sample, columns }: Evidence<Handle>, { names, above, use }: Suspect<Handle>): boolean {
+  if (use) return !mostlyMisses(use) && !names.some((name) => above?.includes(name));
+  const isWhole = sample.length >= columns.rowCount + columns.heldCount + columns.totalCount;
+  return names.every(
+    (name) => isTotalLabel(name) || (isWhole && sample.filter(({ cells }) => cells.includes(name)).length === 1),
+  );
+}
+
 /** Whether a total has an amount, such as a commission, in a column that is asked for and that only totals fill. */
 function hasOwnValue<Handle>(
   { wanted }: TableContext,
@@ -254,7 +263,9 @@ export function verdictOn<Handle>(ctx: TableContext, key: string, evidence: Evid
   for (const one of doubtSummary(evidence, doubtful.union(certain), unlikely)) doubtful.add(one);
   const found: FoundTotals<Handle> = { totals: [], doubtful: [] };
   for (const one of certain.union(doubtful)) {
-    const soughtAs = ctx.soughtAs?.(one.names, one.above) ?? (hasOwnValue(ctx, evidence, one) ? 'named' : undefined);
+    const soughtAs =
+      (hasOwnNames(evidence, one) ? ctx.soughtAs?.(one.names, one.above) : undefined) ??
+      (hasOwnValue(ctx, evidence, one) ? 'named' : undefined);
     if (soughtAs !== 'picked') found[certain.has(one) && !soughtAs ? 'totals' : 'doubtful'].push(one.handle);
   }
   return found;

@@ -2,17 +2,11 @@
 import type { TableOptions } from '../../formats/rows/options.ts';
 import { literal } from '../../sql/sql.ts';
 import type { Statement } from '../../sql/statement.ts';
-import { type Node, nodesOf, operandsOf, treeToSql, wrap } from '../../sql/tree.ts';
+import { constantOf, type Node, nodesOf, operandsOf, treeToSql, wrap } from '../../sql/tree.ts';
 import { namesOfPath } from '../nested-fields.ts';
 import { parseRequest } from '../types/conversion.ts';
 import { asRanks, RANKS } from '../types/ranks.ts';
 import type { QueryContext } from './context.ts';
-
-const constant = (text: string): Node => ({
-  class: 'CONSTANT',
-  type: 'VALUE_CONSTANT',
-  literal: { kind: 'STRING', text },
-});
 
 const operator = (type: string, ...children: Node[]): Node => ({ class: 'OPERATOR', type, children });
 
@@ -32,10 +26,10 @@ export async function withRankedLiterals(
     const field = /LESS|GREATER|BETWEEN/.test(node.type!) ? 'rank' : 'text';
     for (const operand of operands) {
       const text = operand.literal?.text;
-      if (text === undefined) wrap(operand, (inner) => operator('STRUCT_EXTRACT', inner, constant(field)));
+      if (text === undefined) wrap(operand, (inner) => operator('STRUCT_EXTRACT', inner, constantOf(field)));
       else {
         const sql = `SELECT (${asRanks([]).sql(literal(text), undefined)}).${field}::VARCHAR`;
-        Object.assign(operand, constant(await session.value<string>(sql)));
+        Object.assign(operand, constantOf(await session.value<string>(sql)));
       }
     }
     // DuckDB makes a filter's two bounds a BETWEEN, and cannot filter lists by that. It leaves `coalesce` alone.

@@ -3,14 +3,16 @@ import { quote } from '../../core/errors.ts';
 import type { TableDoubt, TableOptions } from '../../formats/rows/options.ts';
 import { fold } from '../../sql/sql.ts';
 import type { Statement } from '../../sql/statement.ts';
-import { type Node, nodesOf, treeToSql, wrap } from '../../sql/tree.ts';
+import { callOf, constantOf, type Node, nodesOf, treeToSql, wrap } from '../../sql/tree.ts';
 import { rankedExpressions } from '../../sql/usage.ts';
 import { NUMBER_TYPE } from '../types/conversion.ts';
 import { requestFor } from '../types/types.ts';
 import type { QueryContext } from './context.ts';
 
 const EXTRACTION = /^(->>|json_(extract\w*|value))$/i;
-const DOUBLE = { class: 'TYPE', type: 'TYPE', type_name: 'DOUBLE', qualified_name: { path: ['DOUBLE'] } };
+/** Codes with leading zeros and long ids fail it, as words do. `nameAsWritten` takes it out of a column's name. */
+const AS_NUMBER = String.raw`CREATE OR REPLACE MACRO "/exact_number"(x, y) AS
+  if(regexp_matches(x::VARCHAR, '^"?(0\d|\d{16})'), 'a code', trim(x::VARCHAR, '"'))::DOUBLE`;
 
 interface Extraction {
   node: Node;
@@ -46,13 +48,13 @@ export function rankedJsonDoubts(statement: Statement, columns: string[], option
 
 export async function withRankedNumbers({ session, statement }: QueryContext, all: TableOptions[]): Promise<Statement> {
   const isNumber = ({ path }: Extraction): boolean =>
-    all.some(
-      (options) =>
-        requestFor(options, path)?.type === 'NUMBER' || NUMBER_TYPE.test(requestFor(options, path)?.type ?? ''),
-    );
+    all
+      .map((options) => requestFor(options, path)?.type ?? '')
+      .some((type) => type === 'NUMBER' || NUMBER_TYPE.test(type));
   if (!rankedExtractions(statement).some(isNumber)) return statement;
+  await session.query(AS_NUMBER);
   const copy = structuredClone(statement);
   for (const { node } of rankedExtractions(copy).filter(isNumber))
-    wrap(node, (child) => ({ class: 'CAST', type: 'OPERATOR_CAST', child, type_expr: DOUBLE }));
+    wrap(node, (inner) => callOf('/exact_number', inner, constantOf('/')));
   return { ...copy, sql: await treeToSql(session, copy.tree!) };
 }

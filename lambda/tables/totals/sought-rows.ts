@@ -3,12 +3,11 @@ import type { TableContext } from '../../formats/rows/context.ts';
 import { isTotalLabel } from '../../formats/totals/signs.ts';
 import { fold } from '../../sql/sql.ts';
 import type { Statement } from '../../sql/statement.ts';
-import { argumentsOf, childrenOf, type Node, nodesOf, operandsOf } from '../../sql/tree.ts';
+import { argumentsOf, childrenOf, type Node, nodesOf, operandsOf, textsOf } from '../../sql/tree.ts';
 import { type Filter, filtersOn } from '../query/filters.ts';
 
 const EQUALITY = /^COMPARE_(EQUAL|IN)$/;
-/** What matches rows with the texts inside it: also `= ANY`, a join with VALUES, and a pivot's columns. */
-const MATCHING = /^(COMPARE_(EQUAL|IN|NOT_DISTINCT_FROM)|EXPRESSION_LIST)$/;
+const MATCHING = /^COMPARE_(EQUAL|IN|NOT_DISTINCT_FROM)$/;
 const TEXT_SEARCH = /^(~~\*?|contains|starts_with|ends_with|prefix|suffix|regexp_(full_match|matches))$/i;
 
 const plainOf = (text: string): string => fold(text).trim();
@@ -34,7 +33,7 @@ type NameTest = (name: string, rowAbove?: string[]) => boolean;
 
 /** `East%` finds `East Total` too, but means its rows. `%assets%` finds only `Total assets`. */
 function patternTest(pattern: string): NameTest {
-  const words = pattern
+  const words = plainOf(pattern)
     .replace(/^\(\?i\)/, '')
     .split(/[%^$]|\.\*/)
     .filter(Boolean);
@@ -44,14 +43,14 @@ function patternTest(pattern: string): NameTest {
 
 /** A test for each text that is looked for. */
 function testsIn(node: Node): NameTest[] {
-  if (node.type === 'OPERATOR_NOT') return [];
-  const textsOf = (nodes: Node[]): string[] =>
-    nodes.flatMap(({ literal }) => (literal?.text ? plainOf(literal.text) : []));
-  const equal =
-    MATCHING.test(String(node.comparison_type ?? node.type)) || node.pivot_expressions ? textsOf(nodesOf(node)) : [];
+  if (node.type === 'OPERATOR_NOT' || node.type === 'ORDER_MODIFIER') return [];
+  // `= ANY`, a join with VALUES, and a pivot's columns.
+  const isListed =
+    node.comparison_type === 'COMPARE_EQUAL' || node.type === 'EXPRESSION_LIST' || node.pivot_expressions;
+  const equal = textsOf(isListed ? nodesOf(node) : MATCHING.test(String(node.type)) ? operandsOf(node) : []);
   const patterns = TEXT_SEARCH.test(node.function_name ?? '') ? textsOf(argumentsOf(node).slice(1, 2)) : [];
   return [
-    ...equal.map((text) => (name: string) => name === text),
+    ...equal.map((text) => (name: string) => name === plainOf(text)),
     ...patterns.map(patternTest),
     ...childrenOf(node).flatMap(testsIn),
   ];

@@ -1,4 +1,4 @@
-// A statement may look for a value as the file spells it, and find nothing because the table has it as NULL or typed.
+// A statement may work on a value's text as the file spells it, where the table has a number or a time.
 import { quote } from '../../core/errors.ts';
 import { excerpt } from '../../formats/rows/notes.ts';
 import type { Session } from '../../sql/session.ts';
@@ -7,16 +7,15 @@ import { StatementError } from '../statement-error.ts';
 import type { Tally } from './classifier.ts';
 import { AS_TEXT, type Conversion, DATE_TYPE, type FieldDoubt, NUMBER_TYPE, type Uses } from './conversion.ts';
 
-const ISO_START = /^\^?\d{4}-[^T]*$/;
-
-export function readAsNull(column: string, mark: string): StatementError {
-  const message = `${mark === '' ? 'An empty cell' : quote(mark)} in ${quote(column)} is read as NULL.`;
-  return new StatementError(message, 'Test it with IS NULL.');
-}
+/** Says nothing against 2026-01-31 09:00:00: it starts as that does, is its space, or is a word such as Total. */
+const FITS_ISO = /^(\^?\d{4}([-%][^T]*)?| |\p{L}[\p{L}/ ]{2,})$/u;
 
 /** For times that a log or Parquet has typed, whose text no reading gives. */
-export function checkCastTime(column: string, { castTexts }: Uses): void {
-  const text = castTexts.find((one) => /[T/]/.test(one));
+export function checkCastTime(column: string, types: string[], { castTexts }: Uses): void {
+  const sign = types.some((type) => type.startsWith('TIMESTAMP')) ? /[T/]/ : /\//;
+  const text = types.some((type) => DATE_TYPE.test(type))
+    ? castTexts.find((one) => sign.test(one) && !FITS_ISO.test(one))
+    : undefined;
   if (text === undefined) return;
   const message = `Cast to text, ${quote(column)} is spelt as 2026-01-31 09:00:00, which ${quote(text)} does not expect.`;
   throw new StatementError(message, 'Compare it with a time, or use strftime.');
@@ -28,7 +27,7 @@ export function castQuestion(
   tallies: Tally[],
   { castTexts }: Uses,
 ): FieldDoubt | undefined {
-  const isExpected = (text: string): boolean => DATE_TYPE.test(type) && ISO_START.test(text);
+  const isExpected = (text: string): boolean => DATE_TYPE.test(type) && FITS_ISO.test(text);
   const isKept = (tally: Tally): boolean => tally.kind === 'null' || (tally.isPlain && /^(BIGINT|DATE)$/.test(type));
   const respelt = tallies.find((tally) => !isKept(tally));
   if (!respelt || fits.length === 0 || castTexts.every(isExpected)) return undefined;
@@ -45,12 +44,14 @@ export function castQuestion(
 export async function checkParses(
   session: Session,
   column: string,
-  { type, question }: Conversion,
+  { type, question, fits }: Conversion,
   { parses }: Uses,
   find: (condition: string) => Promise<string | undefined>,
 ): Promise<void> {
   const areNumbersSure = NUMBER_TYPE.test(type) && (!question || question.kind === 'null_words');
-  for (const parse of areNumbersSure ? structuredClone(parses) : []) {
+  // Plain figures need no tidying, so a statement that takes out their point means to.
+  const arePlain = fits.every(({ example }) => /^[\d.]+$/.test(example));
+  for (const parse of areNumbersSure && !arePlain ? structuredClone(parses) : []) {
     // Behind a cast, the statement gets the text of the number.
     const name = nodesOf(parse).some(({ child }) => child?.column_names) ? 'typed' : 'raw';
     for (const node of nodesOf(parse)) node.column_names &&= [name];

@@ -5,7 +5,8 @@ import { excerpt } from '../../formats/rows/notes.ts';
 import type { TableDoubt, TableOptions } from '../../formats/rows/options.ts';
 import type { Leaf, Part, StoredColumn } from '../../formats/rows/part.ts';
 import { fold } from '../../sql/sql.ts';
-import { castQuestion, checkParses, readAsNull } from './as-written.ts';
+import { readAsNull } from '../statement-error.ts';
+import { castQuestion, checkParses } from './as-written.ts';
 import { cellsOf, classify, customFormat, type Field, type Source, type Tally } from './classifier.ts';
 import {
   type Conversion,
@@ -240,21 +241,8 @@ async function typeField(ctx: TableContext, profiles: Profiles, column: string, 
   };
 }
 
-/** A file that has a mark as a value, as `""` beside an empty cell, tells the two apart. */
-async function checkSought(ctx: TableContext, profiles: Profiles, name: string): Promise<void> {
-  const { stored, fields } = profiles.columns.get(name)!;
-  const { sought } = profiles.usesOf(name);
-  const marks = sought.filter((text) => stored.some(({ column }) => column.nullMarks?.includes(text)));
-  const tallies = marks.length > 0 ? (await talliesOf(ctx, profiles, fields)).flat() : [];
-  const isValue = (mark: string): boolean =>
-    tallies.some(({ kind, example }) => kind === 'missing' && example === mark);
-  const mark = marks.find((one) => !isValue(one));
-  if (mark !== undefined && tallies.some(({ kind }) => kind === 'null')) throw readAsNull(name, mark);
-}
-
 /** The column's type under `ctx.options`. Other options cost a pass only if they change null_values or date_format. */
 export async function typeColumn(ctx: TableContext, profiles: Profiles, name: string): Promise<TypedColumn> {
-  await checkSought(ctx, profiles, name);
   const typed = new Map<string, TypedField>();
   for (const field of profiles.columns.get(name)!.fields)
     typed.set(field.path, await typeField(ctx, profiles, name, field));

@@ -11,7 +11,7 @@ import { type Description, describeTable } from '../../../tables/query/describe.
 import type { Column } from '../../../formats/rows/part.ts';
 import { folderDoubts, folderPartitions, NO_VALUE, type Partitions } from '../../../tables/partitions.ts';
 import { columnIn } from '../../../tables/table.ts';
-import { readAsNull } from '../../../tables/types/as-written.ts';
+import { readAsNull } from '../../../tables/statement-error.ts';
 import { checkDateLiterals } from '../../../tables/types/date-literals.ts';
 import { castSql, requestFor } from '../../../tables/types/types.ts';
 import { type S3Folder, urlOf } from '../locations.ts';

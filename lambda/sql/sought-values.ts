@@ -1,0 +1,50 @@
+// Which values does a statement search a column for? It finds none that the table has as NULL.
+import { fold } from './sql.ts';
+import { argumentsOf, childrenOf, type Node, nodesOf, operandsOf, textsOf } from './tree.ts';
+
+export const SAME_TEXT_FUNCTION = /^([lr]?trim|lower|upper)$/i;
+const LENGTH_FUNCTION = /^(len|length|strlen|char_length)$/i;
+
+export type ColumnText = [column: string, text: string];
+
+export const textsByColumn = (all: ColumnText[]): Map<string, string[]> =>
+  new Map([...Map.groupBy(all, ([column]) => column)].map(([column, own]) => [column, own.map(([, text]) => text)]));
+
+/** The folded name of the column whose text an expression gives, trimmed or in another case. */
+export function columnOf(node: Node | undefined): string | undefined {
+  if (node?.column_names) return fold(node.column_names.at(-1)!);
+  if (node?.class === 'CAST' || node?.type === 'OPERATOR_COALESCE') return columnOf(node.child ?? node.children![0]);
+  return node && SAME_TEXT_FUNCTION.test(node.function_name ?? '') ? columnOf(argumentsOf(node)[0]) : undefined;
+}
+
+/** What one comparison searches, and for what. A log's duration below 0 is -1, and a text of no length is empty. */
+function searchOf(node: Node): [operands: Node[], texts: string[]] {
+  const { type, left, right } = node;
+  const test = `${type} ${right?.literal?.text}`;
+  if (test === 'COMPARE_LESSTHAN 0' || test === 'COMPARE_LESSTHANOREQUALTO -1') return [[left!], ['-1']];
+  if (test === 'COMPARE_EQUAL 0' && LENGTH_FUNCTION.test(left!.function_name ?? '')) return [argumentsOf(left!), ['']];
+  return type === 'COMPARE_EQUAL' || type === 'COMPARE_IN' ? [operandsOf(node), textsOf(operandsOf(node))] : [[], []];
+}
+
+function soughtIn(node: Node): ColumnText[] {
+  // NULL fails a negated test as the value would, and a CASE that makes NULL of the value has nothing to do.
+  const makesNull = node.case_checks?.every(({ then_expr }) => then_expr.literal?.kind === 'NULL_LITERAL');
+  if (node.type === 'OPERATOR_NOT' || (makesNull && !node.else_expr!.literal)) return [];
+  const [operands, texts] = searchOf(node);
+  const columns = operands.flatMap((operand) => columnOf(operand) ?? []);
+  return [
+    ...columns.flatMap((column) => texts.map((text): ColumnText => [column, text])),
+    ...childrenOf(node).flatMap(soughtIn),
+  ];
+}
+
+/** By column, unless the statement also tests it for NULL, or puts one of those values in the place of NULL. */
+export function soughtValues(tree: object): Map<string, string[]> {
+  const sought = textsByColumn(soughtIn(tree));
+  for (const { type, children: [first, ...others] = [] } of nodesOf(tree)) {
+    if (type !== 'OPERATOR_IS_NULL' && type !== 'OPERATOR_COALESCE') continue;
+    for (const column of nodesOf(first!).flatMap((node) => columnOf(node) ?? []))
+      if (textsOf(others).every((text) => sought.get(column)?.includes(text))) sought.delete(column);
+  }
+  return sought;
+}
