@@ -19,7 +19,8 @@ function expectedBy(node: Node, operands: Node[]): string[] | undefined {
   const name = node.function_name ?? '';
   const stringsIn = (some: Node[]): string[] => textsOf(some.filter(({ literal }) => literal?.kind === 'STRING'));
   if (CUTTING_FUNCTION.test(name)) return [ISO_CUT.test([name, ...textsOf(operands)].join(' ')) ? '0000' : ''];
-  if (REPLACING_FUNCTION.test(name)) return stringsIn(operands.slice(0, 2));
+  // Either spelling of a time is the same once its T is a space.
+  if (REPLACING_FUNCTION.test(name)) return stringsIn(operands).join() === 'T, ' ? [] : stringsIn(operands.slice(0, 2));
   if (SEARCHING_FUNCTION.test(name) || String(node.type).startsWith('COMPARE_')) return stringsIn(operands);
   return SAME_TEXT_FUNCTION.test(name) || JOINING_FUNCTION.test(name) ? [] : undefined;
 }

@@ -38,12 +38,17 @@ function soughtIn(node: Node): ColumnText[] {
   ];
 }
 
-/** By column, unless the statement also tests it for NULL, or puts one of those values in the place of NULL. */
+/** By column, unless the statement also tests or counts its NULLs, or puts one of those values in the place of NULL. */
 export function soughtValues(tree: object): Map<string, string[]> {
   const sought = textsByColumn(soughtIn(tree));
-  for (const { type, children: [first, ...others] = [] } of nodesOf(tree)) {
-    if (type !== 'OPERATOR_IS_NULL' && type !== 'OPERATOR_COALESCE') continue;
-    for (const column of nodesOf(first!).flatMap((node) => columnOf(node) ?? []))
+  for (const node of nodesOf(tree)) {
+    const isTest = node.type === 'OPERATOR_IS_NULL' || node.type === 'OPERATOR_COALESCE';
+    const [first, ...others] = isTest
+      ? node.children!
+      : node.function_name === 'count'
+        ? argumentsOf(node).filter(columnOf)
+        : [];
+    for (const column of nodesOf(first ?? {}).flatMap((one) => columnOf(one) ?? []))
       if (textsOf(others).every((text) => sought.get(column)?.includes(text))) sought.delete(column);
   }
   return sought;

@@ -20,6 +20,7 @@ test.each([
   [ALB, "coalesce(target_ip, '-') = '-'", '1'],
   [ALB, "time::VARCHAR LIKE '2026-03-02T09%'", expect.stringMatching(/^QueryError: Cast to text/)],
   [ALB, "replace(time::VARCHAR, ' ', 'T') LIKE '2026-03-02%'", '2'],
+  [ALB, "replace(time::VARCHAR, 'T', ' ') LIKE '2026-03-02 09%'", '2'],
   [ALB, 'target_processing_time <> -1', '1'],
   [ALB, 'target_processing_time < 0.5', '1'],
   [ALB, 'target_processing_time = -1 OR target_processing_time IS NULL', '1'],
@@ -50,6 +51,10 @@ test.each([
   ['id,email\n1,a@x.org\n2,\\N\n', "email = '\\N'", REFUSED],
 ])('%j where %s', async (content, condition, expected) => {
   expect(await outcome(content, count(condition))).toEqual(expected);
+});
+
+test('a statement may count NULL and empty strings side by side', async () => {
+  expect(await outcome(PEOPLE, { sql: "SELECT count(email), count(*) FILTER (email = '') FROM data" })).toBe('1|0');
 });
 
 test('JSON has no mark for NULL, and a folder has', async () => {

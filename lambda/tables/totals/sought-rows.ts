@@ -37,7 +37,8 @@ function patternTest(pattern: string): NameTest {
     .replace(/^\(\?i\)/, '')
     .split(/[%^$]|\.\*/)
     .filter(Boolean);
-  const matches = (text: string): boolean => words.length > 0 && words.every((word) => plainOf(text).includes(word));
+  const matches = (text: string): boolean =>
+    words.join('').length > 2 && words.every((word) => plainOf(text).includes(word));
   return (name, rowAbove) => matches(name) && (isTotalLabel(words.join(' ')) || rowAbove?.some(matches) === false);
 }
 

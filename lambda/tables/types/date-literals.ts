@@ -48,7 +48,7 @@ function checkLiteral(text: string, type: string, hasOffset: boolean): void {
   const refuse = (cause: string, hint: string): never => {
     throw new StatementError(`As ${type}, ${quote(text)} would ${cause}.`, hint);
   };
-  if (/^\s*\d{1,3}[-/ ]\d\d?[-/ ]\d/.test(text)) refuse('be read with the year first', 'Write it as 2026-01-31.');
+  if (/^\s*\d{1,3}[-/ ]\d\d?[-/ ]\d/.test(text)) refuse('have to have the year first', 'Write it as 2026-01-31.');
   if (/(?<![\d:])(12:[\d:.]+ ?a|(?!12)\d+:[\d:.]+ ?p)\.?m\b/i.test(text))
     refuse('lose its AM or PM', 'Write it as 13:00.');
   if (hasOffset && /^(TIMESTAMP(_.*)?|DATETIME)$/.test(type))
