@@ -1,9 +1,12 @@
-// Which values does a statement search a column for? It finds none that the table has as NULL.
+// Which values does a statement search a column for? It finds none that the table has as NULL, or has trimmed.
 import { fold } from './sql.ts';
 import { argumentsOf, childrenOf, type Node, nodesOf, operandsOf, textsOf } from './tree.ts';
 
 export const SAME_TEXT_FUNCTION = /^([lr]?trim|lower|upper)$/i;
 const LENGTH_FUNCTION = /^(len|length|strlen|char_length)$/i;
+
+/** Stands for spaces around any value. */
+export const PADDING = ' ';
 
 export type ColumnText = [column: string, text: string];
 
@@ -23,7 +26,15 @@ function searchOf(node: Node): [operands: Node[], texts: string[]] {
   const test = `${type} ${right?.literal?.text}`;
   if (test === 'COMPARE_LESSTHAN 0' || test === 'COMPARE_LESSTHANOREQUALTO -1') return [[left!], ['-1']];
   if (test === 'COMPARE_EQUAL 0' && LENGTH_FUNCTION.test(left!.function_name ?? '')) return [argumentsOf(left!), ['']];
-  return type === 'COMPARE_EQUAL' || type === 'COMPARE_IN' ? [operandsOf(node), textsOf(operandsOf(node))] : [[], []];
+  const operands = node.function_name?.includes('~~')
+    ? argumentsOf(node)
+    : /^COMPARE_/.test(String(type))
+      ? operandsOf(node)
+      : [];
+  const isWithTrimmed =
+    left?.column_names && /trim$/i.test(right?.function_name ?? '') && columnOf(left) === columnOf(right);
+  if (isWithTrimmed || textsOf(operands).some((text) => text !== text.trim())) return [operands, [PADDING]];
+  return [operands, type === 'COMPARE_EQUAL' || type === 'COMPARE_IN' ? textsOf(operands) : []];
 }
 
 function soughtIn(node: Node): ColumnText[] {

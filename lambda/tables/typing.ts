@@ -6,7 +6,7 @@ import type { TableDoubt, TableOptions } from '../formats/rows/options.ts';
 import type { Part, StoredColumn } from '../formats/rows/part.ts';
 import { fold } from '../sql/sql.ts';
 import { FLOAT_TYPE, nanDoubts, type NaNOptions, withoutNaN } from './not-a-number.ts';
-import { checkNullMarks } from './null-marks.ts';
+import { checkSoughtValues } from './sought-values.ts';
 import { folderDoubts } from './partitions.ts';
 import { fieldsToClassify, type FieldUses, NESTED, type StoredField, usedFloats, withText } from './stored-fields.ts';
 import { KEY_COLUMN, storedTypes, type Table } from './table.ts';
@@ -88,7 +88,7 @@ export async function profileTable(
   loaded: Table,
   uses = UNUSED,
 ): Promise<(options: TableOptions) => Promise<TypedTable>> {
-  await checkNullMarks(loading, loaded, (name) => uses.of(name).sought);
+  await checkSoughtValues(loading, loaded, (name) => uses.of(name).sought);
   const { mixed, strings } = await fieldsToClassify(loading, loaded, uses);
   const table = await withText(loading, loaded, [...mixed, ...strings]);
   const stored = storedTypes(table);

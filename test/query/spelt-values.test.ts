@@ -57,6 +57,16 @@ test('a statement may count NULL and empty strings side by side', async () => {
   expect(await outcome(PEOPLE, { sql: "SELECT count(email), count(*) FILTER (email = '') FROM data" })).toBe('1|0');
 });
 
+test.each([
+  ["k NOT LIKE ' %'", '2'],
+  ['k <> trim(k)', '1'],
+])('spaces that were removed are not tested by %s', async (condition, asWritten) => {
+  const indented = 'k,n\nTravel,500\n   Air fare,120\nOffice,107\n';
+  expect(await outcome(indented, count(condition))).toMatch(/^QueryError: Spaces around/);
+  expect(await outcome(indented, { ...count(condition), as_written: true })).toBe(asWritten);
+  expect(await outcome(indented, count("k LIKE '% %'"))).toBe('1');
+});
+
 test('JSON has no mark for NULL, and a folder has', async () => {
   expect(await outcome('{"id":1,"email":null}\n{"id":2,"email":"a"}\n', count("email = ''"), 'a.jsonl')).toBe('0');
   await data.putAll({ 'hive/k=a/0.csv': 'n\n1\n', 'hive/k=__HIVE_DEFAULT_PARTITION__/0.csv': 'n\n2\n' });

@@ -81,6 +81,7 @@ export function createGridFile(
     if (constant) columns.push({ name: constant.name, sql: literal(constant.value), type: 'VARCHAR' });
     const id = JSON.stringify([scan([]), columns]);
     for (const column of columns) column.hasNumbers = numbers.some((at) => column.sql === `c${at}`);
+    for (const column of columns) column.isTrimmed = source.findings.has('padding');
     const layout = { id, columns, scan, ...(delimiter && { delimiter }) };
     return { key, file: file.name, layout, sample: survey?.sample };
   }

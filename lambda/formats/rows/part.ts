@@ -31,6 +31,8 @@ export interface StoredColumn {
   hasNumbers?: boolean | undefined;
   /** How the file writes NULL in it, where that is also a value. */
   nullMarks?: string[] | undefined;
+  /** Spaces were removed from around some values of its file. */
+  isTrimmed?: boolean | undefined;
   /** Its name has a suffix, because an earlier column or a folder has it. */
   isRepeat?: boolean | undefined;
   /** In a JSON file, its value as the JSON text that the file has. */

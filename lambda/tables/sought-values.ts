@@ -1,9 +1,11 @@
-// A statement that searches for a file's way to write NULL, such as '' or a log's -1, would find nothing.
+// A statement that searches for a file's way to write NULL, such as '' or a log's -1, or for padding, would find nothing.
+import { quote } from '../core/errors.ts';
 import type { TableContext } from '../formats/rows/context.ts';
 import { groupBy, scanOf } from '../formats/rows/part.ts';
+import { PADDING } from '../sql/sought-values.ts';
 import { fold, literal, unionOf } from '../sql/sql.ts';
 import { NULL_FOLDERS } from './partitions.ts';
-import { readAsNull } from './statement-error.ts';
+import { readAsNull, StatementError } from './statement-error.ts';
 import { columnIn, type Table } from './table.ts';
 
 /** Files that also have the mark as a value, as `""` beside an empty cell, tell the two apart. */
@@ -24,12 +26,19 @@ async function isReadAsNull(
   );
 }
 
-export async function checkNullMarks(
+export async function checkSoughtValues(
   ctx: TableContext,
   table: Table,
   soughtIn: (column: string) => string[],
 ): Promise<void> {
-  for (const name of table.schema ? [] : table.columns)
-    for (const mark of new Set(soughtIn(name)))
-      if (await isReadAsNull(ctx, table, name, mark)) throw readAsNull(name, mark);
+  for (const name of table.schema ? [] : table.columns) {
+    for (const text of new Set(soughtIn(name))) {
+      if (text === PADDING && table.parts.some((part) => columnIn(part, name)?.isTrimmed))
+        throw new StatementError(
+          `Spaces around the values of ${quote(name)} were removed.`,
+          'Pass as_written to keep them.',
+        );
+      if (await isReadAsNull(ctx, table, name, text)) throw readAsNull(name, text);
+    }
+  }
 }
