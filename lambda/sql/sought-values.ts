@@ -26,15 +26,19 @@ function searchOf(node: Node): [operands: Node[], texts: string[]] {
   const test = `${type} ${right?.literal?.text}`;
   if (test === 'COMPARE_LESSTHAN 0' || test === 'COMPARE_LESSTHANOREQUALTO -1') return [[left!], ['-1']];
   if (test === 'COMPARE_EQUAL 0' && LENGTH_FUNCTION.test(left!.function_name ?? '')) return [argumentsOf(left!), ['']];
-  const operands = node.function_name?.includes('~~')
-    ? argumentsOf(node)
-    : /^COMPARE_/.test(String(type))
-      ? operandsOf(node)
-      : [];
+  const compared = String(type).startsWith('COMPARE_') ? operandsOf(node) : [];
+  const operands = node.function_name?.includes('~~') ? argumentsOf(node) : compared;
   const isWithTrimmed =
     left?.column_names && /trim$/i.test(right?.function_name ?? '') && columnOf(left) === columnOf(right);
-  if (isWithTrimmed || textsOf(operands).some((text) => text !== text.trim())) return [operands, [PADDING]];
-  return [operands, type === 'COMPARE_EQUAL' || type === 'COMPARE_IN' ? textsOf(operands) : []];
+  const isPadded = isWithTrimmed || textsOf(operands).some((text) => text !== text.trim());
+  const equal = type === 'COMPARE_EQUAL' || type === 'COMPARE_IN' ? textsOf(operands) : [];
+  return [operands, isPadded ? [PADDING, ...equal] : equal];
+}
+
+/** The expression whose NULLs are tested, counted or replaced, and what replaces them. */
+function nullUseOf(node: Node): Node[] {
+  if (node.type === 'OPERATOR_IS_NULL' || node.type === 'OPERATOR_COALESCE') return node.children!;
+  return node.function_name === 'count' ? argumentsOf(node).filter(columnOf) : [];
 }
 
 function soughtIn(node: Node): ColumnText[] {
@@ -53,12 +57,7 @@ function soughtIn(node: Node): ColumnText[] {
 export function soughtValues(tree: object): Map<string, string[]> {
   const sought = textsByColumn(soughtIn(tree));
   for (const node of nodesOf(tree)) {
-    const isTest = node.type === 'OPERATOR_IS_NULL' || node.type === 'OPERATOR_COALESCE';
-    const [first, ...others] = isTest
-      ? node.children!
-      : node.function_name === 'count'
-        ? argumentsOf(node).filter(columnOf)
-        : [];
+    const [first, ...others] = nullUseOf(node);
     for (const column of nodesOf(first ?? {}).flatMap((one) => columnOf(one) ?? []))
       if (textsOf(others).every((text) => sought.get(column)?.includes(text))) sought.delete(column);
   }

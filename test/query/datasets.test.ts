@@ -76,6 +76,13 @@ describe('a dataset with access', () => {
     expect(message).toMatch(cause);
   });
 
+  test('does not tell that hidden totals have a column to themselves', async () => {
+    const text =
+      'manager,pay,n,fee\neve,1,120,\neve,2,335,\neve Total,3,455,45\nmax,4,90,\nmax,5,215,\nmax Total,9,305,61\n';
+    const { rows } = await staffOf({ 'staff/a.csv': text });
+    expect(await rows('SELECT sum(n), count(fee) FROM staff')).toEqual([[455, 0]]);
+  });
+
   test('does not rank stored strings of figures as text', async () => {
     const file = await parquet("FROM (VALUES ('eve', 1, '9'), ('eve', 2, '1200'), ('max', 3, 'x')) t(manager, pay, n)");
     const { fails, rows } = await staffOf({ 'staff/a.parquet': file });

@@ -39,6 +39,7 @@ test('a log as written has its marks', async () => {
 test.each([
   [PEOPLE, "email = ''", REFUSED],
   [PEOPLE, "trim(email) = ''", REFUSED],
+  [PEOPLE, "email IN ('', ' ')", REFUSED],
   [PEOPLE, 'length(email) = 0', REFUSED],
   [PEOPLE, "email <> ''", '1'],
   [PEOPLE, "email NOT IN ('')", '1'],

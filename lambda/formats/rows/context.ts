@@ -31,7 +31,10 @@ export interface TableContext {
   names?: TableNames | undefined;
   /** The files are known to be a rollup, alone or together. */
   isRollup?: boolean;
-  /** Whether a total with these names is wanted: `picked` if rows are chosen by name, `named` if others count too. */
+  /**
+   * Whether a total with these names is wanted: `picked` if rows are chosen by name, `named` if others count too.
+   * Absent under a restriction, where the outcome must tell nothing of hidden rows.
+   */
   soughtAs?: ((names: string[], rowAbove?: string[]) => 'picked' | 'named' | undefined) | undefined;
   /** Add to it what the files do not settle. */
   doubts: TableDoubt[];

@@ -87,12 +87,10 @@ export function oddsOfSummary(table: ColumnSums, row: SummaryRow): number {
   const fits = figures
     .filter((at) => amounts[at] !== table.counts[at] || (at > 0 && figures.length === 1))
     .map((at) => oddsOfFit(table, at, row, looks > 1 || place === 'last'));
-  const [best = figures.length === 0 && amounts.includes(0) ? ODDS.onlyZeros : ODDS.noFit, ...further] = fits
-    .filter(Boolean)
-    .sort((a, b) => b - a);
-  const misses = BARE_LABEL.test(row.use?.label ?? '')
-    ? 0
-    : Math.min(fits.filter((odds) => odds === 0).length, MAX_MISSES);
+  const unfit = figures.length === 0 && amounts.includes(0) ? ODDS.onlyZeros : ODDS.noFit;
+  const found = fits.filter(Boolean).sort((a, b) => b - a);
+  const [best = unfit, ...further] = found;
+  const misses = BARE_LABEL.test(row.use?.label ?? '') ? 0 : Math.min(fits.length - found.length, MAX_MISSES);
   const odds = further.reduce((all, one) => all * Math.max(one * ODDS.furtherFit, 1), best);
   return looks * odds * ODDS.miss ** misses * (place === 'inside' ? ODDS.inside : 1);
 }

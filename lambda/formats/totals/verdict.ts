@@ -1,5 +1,4 @@
 // Which of the rows that were suspected on the way are totals, may be, or are data, now that all rows are known.
-import { fold } from '../../sql/sql.ts';
 import type { TableContext } from '../rows/context.ts';
 import { type ClosingRows, SUMMARY_ROWS } from './closing-rows.ts';
 import type { ColumnSums } from './column-sums.ts';
@@ -8,9 +7,10 @@ import type { GroupFinder } from './group-finder.ts';
 import { type LabelUse, type LabelUses, mostlyMisses } from './label-uses.ts';
 import { addKeyless, isRollup, type RollupSums, tooManyTotals } from './rollup.ts';
 import { EMPTY, isFigure, type Row } from '../grid/row.ts';
+import { howSought } from './sought.ts';
 import { oddsOfSummary } from './summary-row.ts';
 import type { Place } from './total-name.ts';
-import { isAmount, isPlainTotal, isTotalLabel, MEAN_LABEL, STATISTIC, SUM_LABEL, UNLIKELY } from './signs.ts';
+import { isAmount, isPlainTotal, MEAN_LABEL, STATISTIC, SUM_LABEL, UNLIKELY } from './signs.ts';
 
 /** A row that is or may be a total. */
 export interface Suspect<Handle> {
@@ -222,26 +222,6 @@ function doubtSummary<Handle>(
     .map(({ one }) => one);
 }
 
-/** A total may be called as its rows are. Of a name that is no label, only all the rows of a table show that it is not. */
-function hasOwnNames<Handle>({ sample, columns }: Evidence<Handle>, { names, above, use }: Suspect<Handle>): boolean {
-  if (use) return !mostlyMisses(use) && !names.some((name) => above?.includes(name));
-  const isWhole = sample.length >= columns.rowCount + columns.heldCount + columns.totalCount;
-  return names.every(
-    (name) => isTotalLabel(name) || (isWhole && sample.filter(({ cells }) => cells.includes(name)).length === 1),
-  );
-}
-
-/** Whether a total has an amount, such as a commission, in a column that is asked for and that only totals fill. */
-function hasOwnValue<Handle>(
-  { wanted }: TableContext,
-  { columns, placeOf }: Evidence<Handle>,
-  { amounts }: Suspect<Handle>,
-): boolean {
-  return amounts.some(
-    (amount, at) => isAmount(amount) && columns.filledCounts[at] === 0 && wanted?.has(fold(placeOf(at).column)),
-  );
-}
-
 /** @param key Of the file. */
 export function verdictOn<Handle>(ctx: TableContext, key: string, evidence: Evidence<Handle>): FoundTotals<Handle> {
   // Among many files, some add up by chance. Once the caller knows of totals, each file is judged alone.
@@ -263,9 +243,7 @@ export function verdictOn<Handle>(ctx: TableContext, key: string, evidence: Evid
   for (const one of doubtSummary(evidence, doubtful.union(certain), unlikely)) doubtful.add(one);
   const found: FoundTotals<Handle> = { totals: [], doubtful: [] };
   for (const one of certain.union(doubtful)) {
-    const soughtAs =
-      (hasOwnNames(evidence, one) ? ctx.soughtAs?.(one.names, one.above) : undefined) ??
-      (hasOwnValue(ctx, evidence, one) ? 'named' : undefined);
+    const soughtAs = howSought(ctx, evidence, one);
     if (soughtAs !== 'picked') found[certain.has(one) && !soughtAs ? 'totals' : 'doubtful'].push(one.handle);
   }
   return found;

@@ -78,7 +78,8 @@ function withoutColumns(table: Table, isDropped: (name: string) => boolean): Tab
   const kept = <Named extends { name: string }>(all: Named[]): Named[] => all.filter(({ name }) => !isDropped(name));
   return {
     ...table,
-    parts: mapColumns(table, kept),
+    // The spaces may have been in a hidden column.
+    parts: mapColumns(table, (columns) => kept(columns).map(({ isTrimmed, ...column }) => column)),
     columns: table.columns.filter((name) => !isDropped(name)),
     schema: table.schema && kept(table.schema),
     partitions: { ...table.partitions, columns: kept(table.partitions.columns) },
