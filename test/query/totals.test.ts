@@ -458,3 +458,10 @@ test('a payee with half of the few credits is no total', async () => {
   const text = 'payee,debit,n\nAnn,56.08,\nBob,,1850.5\nCy,26.4,\nDee,13.57,\nBob,97.14,\nEve,,1850.5\nAnn,8.17,\n';
   expect(await outcome(text, BOTH)).toBe('7|3701');
 });
+
+test('among thousands of columns, a few that end in their mean make no summary', async () => {
+  const line = (cell) => Array.from({ length: 4000 }, (_, column) => cell(column)).join();
+  const rows = Array.from({ length: 500 }, (_, row) => line((column) => `${(column * row) % 1000}.5`));
+  const text = [line((column) => `c${column}`), ...rows].join('\n');
+  expect(await outcome(text, { sql: 'SELECT count(*) FROM data' })).toBe('500');
+});

@@ -23,12 +23,14 @@ const ODDS = {
   stale: 0.5,
   lastStale: 1,
   miss: 0.3,
+  /** Among hundreds of columns, some fit by chance. */
+  furtherMiss: 0.9,
   noFit: 0.03,
   onlyZeros: 0.2,
 };
 const MAX_ODD_CELLS = 2;
 /** A summary may have rates and weighted means, which fit nothing. One with a bare label may have only those. */
-const MAX_MISSES = 3;
+const FIRST_MISSES = 3;
 /** Finer steps are lost in the sum of squares. */
 const MAX_RARITY = 1e6;
 
@@ -77,6 +79,10 @@ function oddsOfCells({ filledCounts, wordCounts, counts, rowCount }: ColumnSums,
   return Math.min(rowCount, ODDS.oddCell) ** Math.min([...amounts.keys()].filter(isOdd).length, MAX_ODD_CELLS);
 }
 
+function oddsOfMisses(count: number): number {
+  return ODDS.miss ** Math.min(count, FIRST_MISSES) * ODDS.furtherMiss ** Math.max(count - FIRST_MISSES, 0);
+}
+
 /** @param table Has the row too. */
 export function oddsOfSummary(table: ColumnSums, row: SummaryRow): number {
   const { amounts, place } = row;
@@ -90,7 +96,7 @@ export function oddsOfSummary(table: ColumnSums, row: SummaryRow): number {
   const unfit = figures.length === 0 && amounts.includes(0) ? ODDS.onlyZeros : ODDS.noFit;
   const found = fits.filter(Boolean).sort((a, b) => b - a);
   const [best = unfit, ...further] = found;
-  const misses = BARE_LABEL.test(row.use?.label ?? '') ? 0 : Math.min(fits.length - found.length, MAX_MISSES);
+  const misses = BARE_LABEL.test(row.use?.label ?? '') ? 0 : fits.length - found.length;
   const odds = further.reduce((all, one) => all * Math.max(one * ODDS.furtherFit, 1), best);
-  return looks * odds * ODDS.miss ** misses * (place === 'inside' ? ODDS.inside : 1);
+  return looks * odds * oddsOfMisses(misses) * (place === 'inside' ? ODDS.inside : 1);
 }
