@@ -6,7 +6,7 @@ import { runInNewContext } from 'node:vm';
 import { lazy } from '../../core/lazy.ts';
 import { MB } from '../../core/limits.ts';
 
-const COLLECT_EVERY = 6 * MB;
+const COLLECT_EVERY = 2 * MB;
 
 /** The flag only decides whether new contexts get `gc`, so it is put back at once. */
 const collector = lazy((): NodeJS.GCFunction | undefined => {
