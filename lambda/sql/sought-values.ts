@@ -1,6 +1,6 @@
 // Which values does a statement search a column for? It finds none that the table has as NULL, or has trimmed.
 import { fold } from './sql.ts';
-import { argumentsOf, childrenOf, type Node, nodesOf, operandsOf, textsOf } from './tree.ts';
+import { argumentsOf, childrenOf, isEqualOrIn, type Node, nodesOf, operandsOf, textsOf } from './tree.ts';
 
 export const SAME_TEXT_FUNCTION = /^([lr]?trim|lower|upper)$/i;
 const LENGTH_FUNCTION = /^(len|length|strlen|char_length)$/i;
@@ -31,7 +31,7 @@ function searchOf(node: Node): [operands: Node[], texts: string[]] {
   const isWithTrimmed =
     left?.column_names && /trim$/i.test(right?.function_name ?? '') && columnOf(left) === columnOf(right);
   const isPadded = isWithTrimmed || textsOf(operands).some((text) => text !== text.trim());
-  const equal = type === 'COMPARE_EQUAL' || type === 'COMPARE_IN' ? textsOf(operands) : [];
+  const equal = isEqualOrIn(node) ? textsOf(operands) : [];
   return [operands, isPadded ? [PADDING, ...equal] : equal];
 }
 

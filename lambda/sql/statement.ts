@@ -3,18 +3,10 @@ import { checkGroupByAll } from './grouping.ts';
 import { withFixedPivots } from './rewrite.ts';
 import { type JsonUses, jsonUses } from './json-usage.ts';
 import type { Session } from './session.ts';
-import { castTexts, parsedNumbers } from './casts.ts';
-import { soughtValues } from './sought-values.ts';
 import { fold, literal } from './sql.ts';
 import { childrenOf, columnNamesIn, type Node, type Tree } from './tree.ts';
-import {
-  type ComparedLiteral,
-  appliedFunctions,
-  comparedLiterals,
-  isOrderByAll,
-  rankedColumns,
-  usedColumns,
-} from './usage.ts';
+import { isOrderByAll, rankedColumns, usedColumns } from './usage.ts';
+import { type ColumnUses, columnUses } from './uses.ts';
 
 /** Table functions that make rows from their arguments alone. */
 const GENERATORS = new Set(['range', 'generate_series', 'unnest', 'repeat', 'json_each', 'json_tree']);
@@ -49,16 +41,8 @@ export interface Statement {
   usedOrGrouped?: ReadonlySet<string> | undefined;
   /** The used columns that the statement sorts or compares by size as they are. */
   ranked?: ReadonlySet<string> | undefined;
-  /** The literals that each column is compared with. */
-  literals: ReadonlyMap<string, ComparedLiteral[]>;
-  /** The functions that each column is passed to. */
-  functions: ReadonlyMap<string, string[]>;
-  /** The values that each column is searched for, and the strings that meet it once it is cast to text. */
-  sought: ReadonlyMap<string, string[]>;
-  castTexts: ReadonlyMap<string, string[]>;
-  /** The expressions by which it reads each column's text as a number. */
-  parses: ReadonlyMap<string, Node[]>;
-  jsonUses?: JsonUses;
+  uses: ColumnUses;
+  jsonUses: JsonUses;
 }
 
 function refusal(message: string, tables: string[]): ToolError {
@@ -77,7 +61,7 @@ function stringArgument({ arguments: [first, ...others] = [] }: Node): string | 
 
 /** Has DuckDB parse the statement, and refuses all but one query that reaches nothing but these tables. */
 export async function inspectStatement(session: Session, sql: string, tables: string[]): Promise<Statement> {
-  const statement: Statement = {
+  const statement: Omit<Statement, 'uses' | 'jsonUses'> = {
     sql,
     reads: [],
     selects: [],
@@ -87,11 +71,6 @@ export async function inspectStatement(session: Session, sql: string, tables: st
     isWide: false,
     hasOpenPivot: false,
     isOrdered: false,
-    literals: new Map(),
-    functions: new Map(),
-    sought: new Map(),
-    castTexts: new Map(),
-    parses: new Map(),
   };
   const known = new Set(tables.map(fold));
   const rowNames = new Set(known);
@@ -197,11 +176,5 @@ export async function inspectStatement(session: Session, sql: string, tables: st
   statement.used = usedIn(false);
   statement.usedOrGrouped = usedIn(true);
   statement.ranked = (isAllInTree ? rankedColumns(statement.tree!) : undefined) ?? statement.used;
-  statement.literals = comparedLiterals(statement.tree ?? {});
-  statement.jsonUses = jsonUses(statement.tree ?? {});
-  statement.functions = appliedFunctions(statement.tree ?? {});
-  statement.sought = soughtValues(statement.tree ?? {});
-  statement.castTexts = castTexts(statement.tree ?? {});
-  statement.parses = parsedNumbers(statement.tree ?? {});
-  return statement;
+  return { ...statement, uses: columnUses(statement.tree ?? {}), jsonUses: jsonUses(statement.tree ?? {}) };
 }

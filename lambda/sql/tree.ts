@@ -86,6 +86,8 @@ export const textsOf = (nodes: Node[]): string[] =>
 /** Of a comparison or an operator. */
 export const operandsOf = (node: Node): Node[] => node.children ?? childrenOf(node);
 
+export const isEqualOrIn = ({ type }: Node): boolean => type === 'COMPARE_EQUAL' || type === 'COMPARE_IN';
+
 /** The names in a column reference. In `name.upper()`, the parser takes the column for a schema. */
 export function columnNamesIn({ column_names, function_name, qualified_name }: Node): string[] {
   return column_names ?? (function_name ? qualified_name?.path?.slice(0, -1) : undefined) ?? [];

@@ -2,11 +2,12 @@
 import { unescape } from 'node:querystring';
 import { JOINING_FUNCTION } from '../sql/casts.ts';
 import { fold, list } from '../sql/sql.ts';
+import { NO_USES, type Uses } from '../sql/uses.ts';
 import { newName } from '../formats/rows/columns.ts';
 import type { TableDoubt, TableOptions } from '../formats/rows/options.ts';
 import type { Column } from '../formats/rows/part.ts';
 import type { TableFile } from './sources/source.ts';
-import { AS_TEXT, NO_USES, type Uses } from './types/conversion.ts';
+import { AS_TEXT } from './types/conversion.ts';
 import { checkDateLiterals } from './types/date-literals.ts';
 import { rankQuestion } from './types/ranks.ts';
 import { doubtOf, requestFor } from './types/types.ts';

@@ -5,6 +5,7 @@ import { isWanted, type TableContext } from '../formats/rows/context.ts';
 import type { TableDoubt, TableOptions } from '../formats/rows/options.ts';
 import type { Part, StoredColumn } from '../formats/rows/part.ts';
 import { fold } from '../sql/sql.ts';
+import { NO_USES } from '../sql/uses.ts';
 import { FLOAT_TYPE, nanDoubts, type NaNOptions, withoutNaN } from './not-a-number.ts';
 import { checkSoughtValues } from './sought-values.ts';
 import { folderDoubts } from './partitions.ts';
@@ -12,7 +13,6 @@ import { fieldsToClassify, type FieldUses, NESTED, type StoredField, usedFloats,
 import { KEY_COLUMN, storedTypes, type Table } from './table.ts';
 import { timeZoneDoubt } from './time-zones.ts';
 import { checkCastTime } from './types/as-written.ts';
-import { NO_USES } from './types/conversion.ts';
 import { checkTimeLiterals } from './types/date-literals.ts';
 import { castSql, profileColumns, requestFor, type TextColumn, type TypedColumn, typeColumn } from './types/types.ts';
 import type { TableView } from './view.ts';

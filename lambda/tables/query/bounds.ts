@@ -1,7 +1,7 @@
 // Could a comparison hold for a row whose value lies between a minimum and a maximum?
 import type { Session } from '../../sql/session.ts';
 import { literal } from '../../sql/sql.ts';
-import { expressionToSql, type Node } from '../../sql/tree.ts';
+import { expressionToSql, isEqualOrIn, type Node } from '../../sql/tree.ts';
 import { dependsOnlyOn, type Filter } from './filters.ts';
 
 /** Types whose statistics are in DuckDB's own order, and whose implicit casts keep that order. */
@@ -100,7 +100,7 @@ export async function boundsCondition(
     const orNan = /FLOAT|DOUBLE/.test(type)
       ? `OR isnan(${min}) OR isnan(${max}) OR ${test(nan, nan, values, type)}`
       : '';
-    const mayHold = /^COMPARE_(EQUAL|IN)$/.test(node.type!) ? await bounds.mayHold(values) : 'true';
+    const mayHold = isEqualOrIn(node) ? await bounds.mayHold(values) : 'true';
     return `${mayHold} AND ${hasValues} IS NOT FALSE AND (${min} IS NULL OR ${max} IS NULL OR ${inRange} ${orNan})`;
   }
   return undefined;

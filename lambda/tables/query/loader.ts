@@ -9,6 +9,7 @@ import { createNotes, type Notes } from '../../formats/rows/notes.ts';
 import type { TableDoubt, TableOptions } from '../../formats/rows/options.ts';
 import { fold } from '../../sql/sql.ts';
 import type { Statement } from '../../sql/statement.ts';
+import { usesOf } from '../../sql/uses.ts';
 import { distinctDoubts } from '../doubts.ts';
 import { UNREADABLE } from '../load.ts';
 import { namesOfPath } from '../nested-fields.ts';
@@ -126,23 +127,12 @@ function noteSelection(table: ResolvedTable, { unread, ruledOut }: FileSelection
   }
 }
 
-function usesOf(statement: Statement): FieldUses {
-  const { ranked, used, names, keys, isOrdered, literals, functions, sought, castTexts, parses } = statement;
+function fieldUses({ ranked, used, names, keys, isOrdered, uses }: Statement): FieldUses {
   return {
     isRanked: (path) => namesOfPath(path).some((name) => ranked?.has(name) ?? isOrdered),
     isUsed: (column, path) =>
       used ? used.has(fold(column)) && namesOfPath(path).some((name) => names.has(name) || keys.has(name)) : true,
-    of(path) {
-      const own = <Fact>(all: ReadonlyMap<string, Fact[]>): Fact[] =>
-        namesOfPath(path).flatMap((name) => all.get(name) ?? []);
-      return {
-        literals: own(literals),
-        functions: own(functions),
-        sought: own(sought),
-        castTexts: own(castTexts),
-        parses: own(parses),
-      };
-    },
+    of: (path) => usesOf(uses, namesOfPath(path)),
   };
 }
 
@@ -182,7 +172,7 @@ async function loadSelection(
       )
     : table;
   if (!source.schema) checkPartedColumns(ctx.options, visible, statement);
-  const type = await profileTable(ctx, hasKey ? withKeyColumn(visible) : visible, usesOf(statement));
+  const type = await profileTable(ctx, hasKey ? withKeyColumn(visible) : visible, fieldUses(statement));
   return async (options) => {
     const typed = await type(options);
     return {

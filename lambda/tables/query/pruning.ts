@@ -132,7 +132,8 @@ export async function keysToRead(
   const { name, partitions, schema = [] } = table;
   const [files, columns] = withBounds(table, options);
   const mayBeRetyped = ({ name: column, type }: Column): boolean => {
-    const literals = type === 'VARCHAR' ? (query.statement.literals.get(fold(column)) ?? []).filter(mayBeDate) : [];
+    const literals =
+      type === 'VARCHAR' ? (query.statement.uses.literals.get(fold(column)) ?? []).filter(mayBeDate) : [];
     return literals.some((one) =>
       files.some(({ statistics }) => isSpeltOtherwise(statistics?.[column]?.min ?? '', one)),
     );

@@ -17,9 +17,9 @@ export async function withRankedLiterals(
   const names = all
     .flatMap(({ types = {} }) => Object.entries(types))
     .flatMap(([path, type]) => (parseRequest(type).unit === RANKS ? namesOfPath(path) : []));
-  if (!statement.tree || !names.some((name) => statement.literals.has(name))) return statement;
+  if (!statement.tree || !names.some((name) => statement.uses.literals.has(name))) return statement;
   const copy = structuredClone(statement);
-  const changed = new Set(names.flatMap((name) => copy.literals.get(name) ?? []).map(({ node }) => node));
+  const changed = new Set(names.flatMap((name) => copy.uses.literals.get(name) ?? []).map(({ node }) => node));
   for (const node of nodesOf(copy.tree!)) {
     const operands = node.class ? operandsOf(node) : [];
     if (!operands.some((operand) => changed.has(operand))) continue;

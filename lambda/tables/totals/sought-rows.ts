@@ -1,12 +1,12 @@
 // A statement that asks for the row of a total by its name means that row, and would find nothing if it were left out.
 import type { TableContext } from '../../formats/rows/context.ts';
 import { isTotalLabel } from '../../formats/totals/signs.ts';
+import { SAME_TEXT_FUNCTION } from '../../sql/sought-values.ts';
 import { fold } from '../../sql/sql.ts';
 import type { Statement } from '../../sql/statement.ts';
-import { argumentsOf, childrenOf, type Node, nodesOf, operandsOf, textsOf } from '../../sql/tree.ts';
+import { argumentsOf, childrenOf, isEqualOrIn, type Node, nodesOf, operandsOf, textsOf } from '../../sql/tree.ts';
 import { type Filter, filtersOn } from '../query/filters.ts';
 
-const EQUALITY = /^COMPARE_(EQUAL|IN)$/;
 const MATCHING = /^COMPARE_(EQUAL|IN|NOT_DISTINCT_FROM)$/;
 const TEXT_SEARCH = /^(~~\*?|contains|starts_with|ends_with|prefix|suffix|regexp_(full_match|matches))$/i;
 
@@ -16,11 +16,9 @@ const plainOf = (text: string): string => fold(text).trim();
 function listsNames(node: Node, filter: Filter, column: string): boolean {
   if (node.type === 'CONJUNCTION_AND') return node.children!.some((child) => listsNames(child, filter, column));
   if (node.type === 'CONJUNCTION_OR') return node.children!.every((child) => listsNames(child, filter, column));
-  const operands = EQUALITY.test(node.type ?? '') ? operandsOf(node) : [];
+  const operands = isEqualOrIn(node) ? operandsOf(node) : [];
   const isColumn = (one: Node): boolean =>
-    /^(lower|upper|trim)$/.test(one.function_name ?? '')
-      ? one.arguments!.some(({ expression }) => isColumn(expression))
-      : filter.nameOf(one) === column;
+    SAME_TEXT_FUNCTION.test(one.function_name ?? '') ? argumentsOf(one).some(isColumn) : filter.nameOf(one) === column;
   return operands.some(isColumn) && operands.filter((one) => !one.literal).length === 1;
 }
 
@@ -59,7 +57,7 @@ function testsIn(node: Node): NameTest[] {
 
 export function soughtRows(statement: Statement, table: string): TableContext['soughtAs'] {
   const tests = statement.selects.flatMap(testsIn);
-  const picked = [...statement.literals]
+  const picked = [...statement.uses.literals]
     .filter(([column]) => picksNames(statement, table, column))
     .flatMap(([, literals]) => [...new Set(literals.map(({ text }) => plainOf(text)))]);
   return (written, rowAbove) => {

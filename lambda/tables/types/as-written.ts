@@ -5,7 +5,8 @@ import type { Session } from '../../sql/session.ts';
 import { expressionToSql, nodesOf } from '../../sql/tree.ts';
 import { StatementError } from '../statement-error.ts';
 import type { Tally } from './classifier.ts';
-import { AS_TEXT, type Conversion, DATE_TYPE, type FieldDoubt, NUMBER_TYPE, type Uses } from './conversion.ts';
+import type { Uses } from '../../sql/uses.ts';
+import { AS_TEXT, type Conversion, DATE_TYPE, type FieldDoubt, NUMBER_TYPE } from './conversion.ts';
 
 /** Says nothing against 2026-01-31 09:00:00: it starts as that does, is its space, or is a word such as Total. */
 const FITS_ISO = /^(\^?\d{4}([-%][^T]*)?| |\p{L}[\p{L}/ ]{2,})$/u;

@@ -2,7 +2,8 @@
 import { isIPv4 } from 'node:net';
 import { excerpt } from '../../formats/rows/notes.ts';
 import { countOf, type Tally } from './classifier.ts';
-import { AS_NUMBERS, AS_TEXT, type FieldDoubt, type Uses } from './conversion.ts';
+import type { Uses } from '../../sql/uses.ts';
+import { AS_NUMBERS, AS_TEXT, type FieldDoubt } from './conversion.ts';
 import { isZeroLed, separatorsOf, writtenUnit } from './numbers.ts';
 import { samplesOf, VERSION_NAME } from './ranks.ts';
 

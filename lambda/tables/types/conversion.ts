@@ -3,8 +3,7 @@
 import type { DoubtKind, Reading } from '../../core/doubt.ts';
 import { quote, ToolError } from '../../core/errors.ts';
 import type { TableOptions } from '../../formats/rows/options.ts';
-import type { Node } from '../../sql/tree.ts';
-import type { ComparedLiteral } from '../../sql/usage.ts';
+import type { Uses } from '../../sql/uses.ts';
 import { countOf, type Source, type Tally } from './classifier.ts';
 
 /** An entry of `types`: `TYPE [IN unit] [OR NULL]`. */
@@ -62,20 +61,6 @@ interface FieldReading extends Omit<Reading, 'arguments'> {
 export const AS_TEXT: FieldReading = { meaning: 'Text, as written', request: { type: 'VARCHAR' }, isText: true };
 
 export const AS_NUMBERS: FieldReading = { meaning: 'As numbers', request: { type: 'NUMBER' } };
-
-/** What the statement does with a field. It only tells which doubts can matter. */
-export interface Uses {
-  literals: ComparedLiteral[];
-  /** Those that it is passed to, with `order` for a sort. */
-  functions: string[];
-  /** The values that it is searched for, and the strings that meet it once it is cast to text. */
-  sought: string[];
-  castTexts: string[];
-  /** The expressions by which the statement reads its text as a number. */
-  parses: Node[];
-}
-
-export const NO_USES: Uses = { literals: [], functions: [], sought: [], castTexts: [], parses: [] };
 
 export interface ConversionInput {
   path: string;

@@ -1,5 +1,6 @@
 // Other types that a column's values have as well. They are tried only if the statement does not fit the usual one.
-import { AS_TEXT, type Conversion, type FieldDoubt, type Uses } from './conversion.ts';
+import type { Uses } from '../../sql/uses.ts';
+import { AS_TEXT, type Conversion, type FieldDoubt } from './conversion.ts';
 import { areYearFirst } from './date-formats.ts';
 import { samplesOf } from './ranks.ts';
 

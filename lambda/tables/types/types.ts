@@ -5,6 +5,7 @@ import { excerpt } from '../../formats/rows/notes.ts';
 import type { TableDoubt, TableOptions } from '../../formats/rows/options.ts';
 import type { Leaf, Part, StoredColumn } from '../../formats/rows/part.ts';
 import { fold } from '../../sql/sql.ts';
+import { NO_USES, type Uses } from '../../sql/uses.ts';
 import { readAsNull } from '../statement-error.ts';
 import { castQuestion, checkParses } from './as-written.ts';
 import { cellsOf, classify, customFormat, type Field, type Source, type Tally } from './classifier.ts';
@@ -12,11 +13,9 @@ import {
   type Conversion,
   type FieldDoubt,
   formatRequest,
-  NO_USES,
   NUMBER_TYPE,
   parseRequest,
   type TypeRequest,
-  type Uses,
 } from './conversion.ts';
 import { checkDateLiterals } from './date-literals.ts';
 import { EMPTY, follow, infer, inferOrder, straysOf, TEXT, valuesOf } from './decision.ts';
