@@ -12,6 +12,7 @@ export type DoubtKind =
   | 'files'
   | 'renamed'
   | 'group_labels'
+  | 'merged'
   | 'date_order'
   | 'decimal_separator'
   | 'null_words'

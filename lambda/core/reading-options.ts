@@ -47,7 +47,7 @@ export const readingOptions = z.object({
     .min(1)
     .optional()
     .describe('Of files with equal values in these columns, the last counts.'),
-  fill_down: z.boolean().optional().describe('Empty cells at the start of a row repeat those above.'),
+  fill_down: z.boolean().optional().describe('Empty labels and merged numbers repeat those above.'),
   rename: z
     .record(z.string(), textOfAtMost(256).refine(Boolean, 'must be a name'))
     .refine(hasNoChain, 'must not rename a new name')

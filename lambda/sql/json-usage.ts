@@ -1,7 +1,7 @@
 // Which nested values does a statement read as JSON? Made from a struct, that JSON would have a null for each key that
 // its record lacks, and times and numbers in other spellings.
 import { fold } from './sql.ts';
-import { argumentsOf, type Node, nodesOf } from './tree.ts';
+import { argumentsOf, childrenOf, type Node, nodesOf } from './tree.ts';
 
 const JSON_FUNCTION = /^(->>|json_(extract\w*|value|exists|keys|type|structure|contains|each|tree))$/;
 const TEXT_SEARCH = /^(!?~~\*?|contains|regexp_\w+)$/;
@@ -68,3 +68,23 @@ export function jsonUses(tree: object): JsonUses {
     for (const known of names) for (const [name, alias] of aliases) if (alias === known) names.add(name);
   return { ...uses, named: named.union(uses.typed) };
 }
+
+/** A value that is taken from one column's JSON by a constant path. */
+export interface Extraction {
+  node: Node;
+  column: string;
+  /** As `types` names it. */
+  path: string;
+}
+
+export function extractionOf(node: Node): Extraction | undefined {
+  const isArrow = node.type === 'LAMBDA' && isConstant(node.expr!);
+  if (!isArrow && !/^(->>|json_(extract\w*|value))$/.test(nameOf(node))) return undefined;
+  const [column, other] = nodesOf(node).flatMap(({ column_names }) => column_names?.at(-1) ?? []);
+  const keys = nodesOf(node).flatMap(({ literal }) => literal?.text?.replace(/^\$\.?|^\//, '') ?? []);
+  return column === undefined || other !== undefined ? undefined : { node, column, path: [column, ...keys].join('.') };
+}
+
+/** The outermost ones. */
+export const extractionsIn = (node: object): Extraction[] =>
+  [extractionOf(node) ?? childrenOf(node).flatMap(extractionsIn)].flat();

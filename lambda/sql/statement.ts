@@ -5,7 +5,7 @@ import { type JsonUses, jsonUses } from './json-usage.ts';
 import type { Session } from './session.ts';
 import { fold, literal } from './sql.ts';
 import { childrenOf, columnNamesIn, type Node, type Tree } from './tree.ts';
-import { isOrderByAll, rankedColumns, usedColumns } from './usage.ts';
+import { aggregatedColumns, isOrderByAll, rankedColumns, usedColumns } from './usage.ts';
 import { type ColumnUses, columnUses } from './uses.ts';
 
 /** Table functions that make rows from their arguments alone. */
@@ -41,6 +41,7 @@ export interface Statement {
   usedOrGrouped?: ReadonlySet<string> | undefined;
   /** The used columns that the statement sorts or compares by size as they are. */
   ranked?: ReadonlySet<string> | undefined;
+  aggregated: ReadonlySet<string>;
   uses: ColumnUses;
   jsonUses: JsonUses;
 }
@@ -61,7 +62,7 @@ function stringArgument({ arguments: [first, ...others] = [] }: Node): string | 
 
 /** Has DuckDB parse the statement, and refuses all but one query that reaches nothing but these tables. */
 export async function inspectStatement(session: Session, sql: string, tables: string[]): Promise<Statement> {
-  const statement: Omit<Statement, 'uses' | 'jsonUses'> = {
+  const statement: Omit<Statement, 'aggregated' | 'uses' | 'jsonUses'> = {
     sql,
     reads: [],
     selects: [],
@@ -176,5 +177,6 @@ export async function inspectStatement(session: Session, sql: string, tables: st
   statement.used = usedIn(false);
   statement.usedOrGrouped = usedIn(true);
   statement.ranked = (isAllInTree ? rankedColumns(statement.tree!) : undefined) ?? statement.used;
-  return { ...statement, uses: columnUses(statement.tree ?? {}), jsonUses: jsonUses(statement.tree ?? {}) };
+  const { tree = {} } = statement;
+  return { ...statement, aggregated: aggregatedColumns(tree), uses: columnUses(tree), jsonUses: jsonUses(tree) };
 }

@@ -24,6 +24,9 @@ export interface Node {
   /** Of `ANY` and `IN` with a subquery. */
   comparison_type?: string;
   pivot_expressions?: Node[];
+  pivots?: Node[];
+  /** Of an UNPIVOT, its columns of values. Of one of its `pivots`, the column of names. */
+  unpivot_names?: string[];
   try_cast?: boolean;
   type_expr?: { type_name?: string };
   /** The two sides of an arrow. */

@@ -153,6 +153,19 @@ export function rankedColumns(tree: object): Set<string> | undefined {
   return columnsBehind(keys, byAlias(nodes));
 }
 
+const AGGREGATE = /^(f?sum|kahan_sum|f?avg|mean|median|quantile\w*|min|max)$/i;
+
+/** The names of the columns that go into a sum, a mean or an extreme, by themselves or by an alias. */
+export function aggregatedColumns(tree: object): Set<string> {
+  const nodes = nodesOf(tree);
+  const aliased = byAlias(nodes);
+  const namesIn = (some: Node[]): string[] => some.flatMap(nodesOf).flatMap(columnNamesIn).map(fold);
+  const calls = nodes.filter(({ function_name = '' }) => AGGREGATE.test(function_name));
+  const names = new Set(namesIn(calls.flatMap((call) => call.children ?? argumentsOf(call))));
+  for (const name of names) for (const own of namesIn(aliased.get(name) ?? [])) names.add(own);
+  return names;
+}
+
 export interface ComparedLiteral {
   text: string;
   /** The values that it parts are those below it, and those from it on. */
@@ -213,6 +226,16 @@ export function comparedLiterals(tree: object): Map<string, ComparedLiteral[]> {
   return byColumn(tree, (node) => {
     const { operands = [], literals = [] } = comparisonIn(node) ?? {};
     return [operands, literals];
+  });
+}
+
+/** Those that some expressions are compared with, by themselves or by their aliases. */
+export function literalsComparedWith(tree: object, expressions: Node[]): ComparedLiteral[] {
+  const isOwn = (operand: Node): boolean =>
+    expressions.some((one) => one === operand || (one.alias && namesBehind(operand).includes(fold(one.alias))));
+  return nodesOf(tree).flatMap((node) => {
+    const { operands = [], literals = [] } = comparisonIn(node) ?? {};
+    return operands.some(isOwn) ? literals : [];
   });
 }
 

@@ -10,6 +10,7 @@ import type { TableFile } from './sources/source.ts';
 import { AS_TEXT } from './types/conversion.ts';
 import { checkDateLiterals } from './types/date-literals.ts';
 import { rankQuestion } from './types/ranks.ts';
+import { accentQuestion } from './types/respelt.ts';
 import { doubtOf, requestFor } from './types/types.ts';
 
 export const NO_VALUE = '__HIVE_DEFAULT_PARTITION__';
@@ -47,6 +48,9 @@ function decoded(text: string): string {
   return plain.includes('\ufffd') ? text : plain;
 }
 
+/** What `rename` calls a folder, apart from the column of that name in its files. */
+export const folderName = (name: string): string => `${name}=`;
+
 /** Types come from every key, so that they do not depend on which objects are read. */
 export function folderPartitions(keys: string[], options: TableOptions = {}): Partitions {
   const names = new Map<string, string>();
@@ -55,7 +59,7 @@ export function folderPartitions(keys: string[], options: TableOptions = {}): Pa
     const values = new Map<string, string | null>();
     for (const [, written, value] of key.matchAll(/(?<=^|\/)([^/=]+)=([^/]*)(?=\/)/g)) {
       const own = decoded(written!).replaceAll('/', '%2F');
-      const name = newName(options, own) ?? own;
+      const name = newName(options, folderName(own)) ?? newName(options, own) ?? own;
       if (!names.has(fold(name))) names.set(fold(name), name);
       values.set(fold(name), NULL_FOLDERS.includes(value!) ? null : decoded(value!));
     }
@@ -95,6 +99,8 @@ function folderDoubt(
     (value) => typeof value === 'string',
   );
   checkDateLiterals(name, values, literals);
+  const accents = accentQuestion(values);
+  if (accents) return [doubtOf(accents, name)];
   const isTruth = (text: string): boolean => /^(true|false)$/i.test(text);
   const respelt = literals.find(({ text }) => values.some((value) => value !== text && fold(value) === fold(text)));
   if (respelt && values.every(isTruth)) {

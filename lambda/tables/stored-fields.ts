@@ -20,8 +20,13 @@ const isText = (type: string): boolean => type === 'text' || type === 'VARCHAR';
 export const NESTED = /^(STRUCT|MAP|UNION)\(|\]$/;
 /** Types with more digits than a double has. */
 const LONG = /^(U?(BIG|HUGE)INT|DECIMAL\((1[6-9]|[23]\d),.*)$/;
+/** Of more rows of Parquet, fetching all of a column would cost the filter its use. */
+const MAX_SEARCHED_ROWS = 100_000;
+
 /** What a statement does with a field. It never changes a type, and only spares the search for doubts that cannot matter. */
 export interface FieldUses {
+  /** One of its strings has a letter with an accent. */
+  hasAccents: boolean;
   isRanked(path: string): boolean;
   isUsed(column: string, path: string): boolean;
   of(this: void, path: string): Uses;
@@ -104,6 +109,8 @@ export async function fieldsToClassify(
   const ranked = texts.filter(({ path }) => uses.isRanked(path));
   const tried = texts.filter(({ path }) => uses.of(path).functions.includes('try_cast'));
   const dated = texts.filter(({ path }) => uses.of(path).literals.some(mayBeDate));
+  const isSmall = table.parts.filter(isParquet).reduce((sum, { rowCount }) => sum + rowCount, 0) <= MAX_SEARCHED_ROWS;
+  const accented = uses.hasAccents && isSmall ? texts.filter(({ column, path }) => uses.isUsed(column, path)) : [];
   const joined = others.filter(
     ({ types }) => types.some((type) => FLOAT_TYPE.test(type)) && types.some((type) => LONG.test(type)),
   );
@@ -115,7 +122,7 @@ export async function fieldsToClassify(
       (AMOUNT_TYPE.test(types[0] ?? '') || (DATE_TYPE.test(types[0] ?? '') && uses.of(path).functions.length > 0)),
   );
   const columns = [...ranked, ...tried, ...dated, ...joined, ...amounts].map(({ column }) => column);
-  if (columns.length === 0) return { mixed, strings: [] };
+  if (columns.length === 0) return { mixed, strings: accented };
   const parquet = table.parts.filter(isParquet);
   const boundsOf = await readBounds(ctx.session, parquet, columns);
   const ordered = ranked.find(({ column, path }) =>
@@ -129,6 +136,7 @@ export async function fieldsToClassify(
   const isSpeltAlike = ({ column, path }: StoredField): boolean =>
     boundsOf(column).every(({ min }) => min && !uses.of(path).literals.some((one) => isSpeltOtherwise(min, one)));
   const strings = [
+    ...accented,
     ...[...ranked, ...tried].filter(({ column }) => parquet.length === 0 || mayRankOtherwise(boundsOf(column))),
     ...dated.filter((field) => parquet.length === 0 || !isSpeltAlike(field)),
   ];

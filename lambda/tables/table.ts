@@ -13,6 +13,9 @@ export const KEY_COLUMN = '_key';
 /** The member of an archive that a row came from, when a table is made of many. */
 export const MEMBER_COLUMN = '_member';
 
+/** Ends the name of a file's column that a folder has too. */
+export const IN_FILE = '_in_file';
+
 export interface Table {
   name: string;
   /** The columns of their layouts have the table's names. */
@@ -35,7 +38,7 @@ function distinctNames(names: string[], folders: ReadonlyMap<string, unknown>): 
   const written = new Set(names.map(fold));
   const taken = new Set(folders.keys());
   return names.map((name) => {
-    let free = folders.has(fold(name)) ? `${name}_in_file` : name;
+    let free = folders.has(fold(name)) ? name + IN_FILE : name;
     for (let count = 2; taken.has(fold(free)) || (free !== name && written.has(fold(free))); count++)
       free = `${name}_${count}`;
     taken.add(fold(free));

@@ -194,6 +194,24 @@ describe('a sheet', () => {
     expect((await read(book, { as_written: true })).rows[1]).toEqual([null, null, null, '2']);
   });
 
+  test.each([
+    ['SELECT sum(rate) AS rate FROM data ORDER BY rate', '35'],
+    ['SELECT sum(hours) FROM data', '17'],
+    ['SELECT max(rate) FROM data', '20'],
+    ['SELECT sum(hours * rate) FROM data', ['190', '290']],
+    ['SELECT count(*) FROM data WHERE rate = 20', ['1', '2']],
+    ["SELECT rate FROM data WHERE who = 'Bob'", ['∅', '20']],
+    ['SELECT avg(rate) FROM data', ['17.5', '18.333333333333332']],
+  ])('a merged number counts once in a sum, and may otherwise be a rate: %s', async (sql, expected) => {
+    const rows = [
+      ['who', 'rate', 'hours'],
+      ['Ann', 20, 2],
+      ['Bob', '', 5],
+      ['Cy', 15, 10],
+    ];
+    expect(await outcome(await merged(rows, 'B2:B3'), { sql }, 'book.xlsx')).toEqual(expected);
+  });
+
   test('takes a name that is merged down into its header', async () => {
     const rows = [
       ['farm', 'Crates'],

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { openOutcomes } from './delimited-outcomes.ts';
 import { parquet } from './lake.ts';
 
-const { outcome } = await openOutcomes();
+const { outcome, stored } = await openOutcomes();
 const ROWS = [
   ['N', 'tea', 131],
   ['N', 'jam', 293],
@@ -106,4 +106,26 @@ test('a payment to Total Energies that adds up by chance is not dropped unasked'
 test("a ledger's accounts may stand in a column without a name", async () => {
   const text = ',item,n\nRent,a,11\n,b,23\nWages,a,47\n,b,95\n';
   expect(await outcome(text, { sql: "SELECT sum(n) FROM data WHERE column1 = 'Rent'" })).toEqual(['11', '34']);
+});
+
+describe.each(Object.keys(WRITERS))('a join in %s', (ending) => {
+  test.each([
+    ['N,S,Total', 'SELECT sum(n) FROM keys LEFT JOIN data USING (region)', ['2822', '1411']],
+    ['N,TOTAL', 'SELECT max(n) FROM data WHERE upper(region) IN (SELECT region FROM keys)', ['1411', '293']],
+    ['N,S', 'SELECT sum(n) FROM keys LEFT JOIN data USING (region)', '1411'],
+  ])('with the keys %s: %s', async (keys, sql, expected) => {
+    const other_tables = [{ name: 'keys', key: await stored(`region\n${keys.replaceAll(',', '\n')}\n`, 'keys.csv') }];
+    const data = await WRITERS[ending](ROWS.filter(([, item]) => item !== 'Subtotal'));
+    expect(await outcome(data, { sql, other_tables }, `a.${ending}`)).toEqual(expected);
+  });
+});
+
+test.each([
+  ['SELECT region, n FROM data WHERE rep IS NULL', ['N Total|424 / S Total|987', '']],
+  ['SELECT count(*) FROM data WHERE rep IS NULL', '0'],
+  ['SELECT sum(n) FROM data WHERE rep IS NOT NULL', '1411'],
+  ["SELECT sum(n) FROM data WHERE rep IS NULL OR rep <> 'Ann'", '1280'],
+])('the empty cell that only totals have: %s', async (sql, expected) => {
+  const text = 'region,rep,n\nN,Ann,131\nN,Bob,293\nN Total,,424\nS,Cy,412\nS,Di,575\nS Total,,987\n';
+  expect(await outcome(text, { sql })).toEqual(expected);
 });

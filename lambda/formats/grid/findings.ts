@@ -26,7 +26,6 @@ const NOTES = {
   openQuote: 'with a quote that is never closed, kept as text',
   protected: `with ="007" or '=1, read as the text that they protect${KEPT}`,
   mergedLabel: 'with a cell merged from above, whose value was repeated; as_written leaves NULL there',
-  mergedAmount: 'with a number merged from above, left NULL so that it counts once',
   hidden: 'hidden or filtered in the sheet, included',
 };
 

@@ -3,7 +3,16 @@ import { ASCII_END, COLON, COMMA, MINUS, NINE, POINT, ZERO } from '../bytes/asci
 
 /** What a reader did to a row, or could not tell about it. findings.ts has the words for each. */
 export type RowIssue =
-  'padding' | 'escapes' | 'strayQuote' | 'openQuote' | 'mayHideRows' | 'mayBeEscaped' | 'cutOff' | 'hidden' | 'struck';
+  | 'padding'
+  | 'escapes'
+  | 'strayQuote'
+  | 'openQuote'
+  | 'mayHideRows'
+  | 'mayBeEscaped'
+  | 'cutOff'
+  | 'hidden'
+  | 'struck'
+  | 'mergedLabel';
 
 /** A row with at least one value. */
 export interface Row {

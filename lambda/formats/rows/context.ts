@@ -36,10 +36,14 @@ export interface TableContext {
    * Absent under a restriction, where the outcome must tell nothing of hidden rows.
    */
   soughtAs?: ((names: string[], rowAbove?: string[]) => 'picked' | 'named' | undefined) | undefined;
+  /** The folded names of the columns in which a filter looks for NULL, as for a subtotal. Absent as `soughtAs` is. */
+  soughtEmpty?: ReadonlySet<string> | undefined;
   /** Add to it what the files do not settle. */
   doubts: TableDoubt[];
   /** The folded names of the columns whose values are needed. The others only have to exist. @default all */
   wanted: ReadonlySet<string> | undefined;
+  /** Which others are needed to check the statement. */
+  isAlsoWanted?: ((column: string) => boolean) | undefined;
   /** The folded names of the nested keys that are needed, of an object with too many keys to give a field each. */
   wantedKeys?: ReadonlySet<string> | undefined;
   /** The nested values that are wanted as the JSON that is stored. */
@@ -52,6 +56,6 @@ export interface TableContext {
   opened?: ReadonlyMap<string, Promise<ObjectSource>> | undefined;
 }
 
-export function isWanted({ wanted }: TableContext, column: string): boolean {
-  return wanted?.has(fold(column)) ?? true;
+export function isWanted({ wanted, isAlsoWanted }: TableContext, column: string): boolean {
+  return (wanted?.has(fold(column)) ?? true) || isAlsoWanted?.(column) === true;
 }

@@ -1,12 +1,13 @@
 // One sheet, or a range of it, as a grid: what its formulas, merges and kinds of cell say about its rows and columns.
 import { quote, ToolError } from '../../core/errors.ts';
-import { createFindings, type Findings } from '../grid/findings.ts';
+import { createFindings } from '../grid/findings.ts';
 import type { GridSource } from '../grid/grid-file.ts';
 import { createGrid, type Grid } from '../grid/grid.ts';
 import { isSampleFull } from '../grid/header.ts';
 import { filled, flag, isFigure, type Row, sortOf } from '../grid/row.ts';
 import type { GridCopy } from '../grid/siblings.ts';
 import { isWanted, type TableContext } from '../rows/context.ts';
+import type { TableDoubt } from '../rows/options.ts';
 import type { StoredColumn } from '../rows/part.ts';
 import type { Input } from '../rows/reader.ts';
 import { type Cell, withCurrency } from './cells.ts';
@@ -94,25 +95,44 @@ function mergesInto(merges: CellRange[], firstColumn: number): (row: CellRow) =>
   };
 }
 
-/** A label that is merged down holds for each of its rows. An amount counts once. */
-function fillMerged(
-  { cells, stored, merged, line }: CellRow,
-  header: { line: number; names: string[] },
-  findings: Findings,
-): void {
-  const done = new Set<'mergedLabel' | 'mergedAmount'>();
-  for (const { column, from, cell } of merged) {
-    if (cells[column] || from <= header.line) continue;
+/**
+ * A label that is merged down holds for each of its rows. A number may be an amount, which counts once, or a rate.
+ *
+ * @returns The columns of those numbers.
+ */
+function fillMerged(row: CellRow, header: { line: number; names: string[] }, repeatsNumbers = false): number[] {
+  const { cells, stored } = row;
+  const numbers: number[] = [];
+  const open = row.merged.filter(({ column, from }) => !cells[column] && from > header.line);
+  for (const { column, cell } of open) {
     const text = withCurrency(cell).trim();
     const isNumber = isFigure(text) && sortOf(text) !== 'date' && !/^0\d/.test(text);
     const isAmount = isNumber && column > 0 && !KEY_NAME.test(header.names[column] ?? '');
-    done.add(isAmount ? 'mergedAmount' : 'mergedLabel');
-    if (isAmount) continue;
+    if (isAmount) numbers.push(column);
+    if (isAmount && !repeatsNumbers) continue;
     while (cells.length < column) cells.push('');
     cells[column] = text;
     stored[column] = cell;
   }
-  for (const finding of done) findings.count(finding, line);
+  if (numbers.length < open.length) flag(row, 'mergedLabel');
+  if (numbers.length === 0 || !repeatsNumbers) return numbers;
+  // The rules for totals still see each number once.
+  row.values = [...cells];
+  for (const column of numbers) cells[column] = '';
+  return numbers;
+}
+
+function mergedDoubt(key: string, column: string): TableDoubt {
+  return {
+    kind: 'merged',
+    key,
+    column,
+    message: `Column ${quote(column)} has numbers that are merged over several rows.`,
+    readings: [
+      { meaning: 'Each is in its first row, and counts once', arguments: { fill_down: false } },
+      { meaning: 'Each holds for all of its rows, as a rate does', arguments: { fill_down: true } },
+    ],
+  };
 }
 
 /** A unit as the one short word that may follow a number. The classifier then sees whether a column's units differ. */
@@ -177,6 +197,7 @@ export async function copySelection(
   const ctx = { ...call, options: { ...call.options, header_row: headerRow, last_row: lastRow } };
   const findings = createFindings(ctx, key);
   const facts: (ColumnFacts | undefined)[] = [];
+  const mergedNumbers = new Set<number>();
   let headerLine = range.firstRow;
   const source: GridSource = {
     key,
@@ -188,7 +209,7 @@ export async function copySelection(
     interpret(given, header) {
       const row = given as CellRow;
       headerLine = header.line || headerLine;
-      fillMerged(row, header, findings);
+      for (const column of fillMerged(row, header, ctx.options.fill_down)) mergedNumbers.add(column);
       // A row of totals is left out, so its cells say nothing about their columns.
       for (const [column, cell] of row.formula === 'sum' ? [] : row.stored.entries()) {
         if (!cell || (row.formula && cell.type === 'formula')) continue;
@@ -238,6 +259,8 @@ export async function copySelection(
   grid ??= createGrid(ctx, source, sample);
   const copy = await grid.finish(!isCut);
   checkCalculated(ctx, label, facts, grid.names, range.firstColumn);
+  for (const at of ctx.options.fill_down === undefined ? mergedNumbers : [])
+    ctx.doubts.push(mergedDoubt(key, grid.names[at]?.trim() || `column${at + 1}`));
   const blocks = blocksOf(facts, grid.names, { ...range, firstRow: headerLine });
   return { ...copy, isCut, names: grid.names, blocks, whole: hasMoreOutside ? whole : undefined };
 }

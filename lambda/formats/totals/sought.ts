@@ -1,5 +1,6 @@
 // A total that the statement asks for is not left out in silence: it is picked by its name, or it is a question.
 import { fold } from '../../sql/sql.ts';
+import { EMPTY } from '../grid/row.ts';
 import type { TableContext } from '../rows/context.ts';
 import { mostlyMisses } from './label-uses.ts';
 import { isAmount, isTotalLabel } from './signs.ts';
@@ -15,14 +16,20 @@ function hasOwnNames<Handle>({ sample, columns }: Evidence<Handle>, { names, abo
 }
 
 export function howSought<Handle>(
-  { soughtAs, wanted }: TableContext,
+  { soughtAs, soughtEmpty, wanted }: TableContext,
   evidence: Evidence<Handle>,
   suspect: Suspect<Handle>,
 ): 'picked' | 'named' | undefined {
   if (!soughtAs) return undefined;
   const byName = hasOwnNames(evidence, suspect) ? soughtAs(suspect.names, suspect.above) : undefined;
+  const { filledCounts, rowCount } = evidence.columns;
+  const nameAt = (at: number): string => fold(evidence.placeOf(at).column);
   // Such as a commission, in a column that only totals fill.
   const isOwnValue = (amount: number, at: number): unknown =>
-    isAmount(amount) && evidence.columns.filledCounts[at] === 0 && wanted?.has(fold(evidence.placeOf(at).column));
-  return byName ?? (suspect.amounts.some(isOwnValue) ? 'named' : undefined);
+    isAmount(amount) && filledCounts[at] === 0 && wanted?.has(nameAt(at));
+  const isOwnGap = (amount: number, at: number): unknown =>
+    amount === EMPTY && filledCounts[at] === rowCount && soughtEmpty?.has(nameAt(at));
+  const isRead = (amount: number, at: number): boolean => isAmount(amount) && (wanted?.has(nameAt(at)) ?? true);
+  const { amounts } = suspect;
+  return byName ?? (amounts.some(isOwnValue) || (amounts.some(isOwnGap) && amounts.some(isRead)) ? 'named' : undefined);
 }

@@ -16,11 +16,18 @@ export interface QueryContext {
   withTotals: Set<string>;
   /** By the keys of the Parquet files in which it has found some. */
   totalNames: Map<string, TotalName[]>;
+  /** The names of totals, in lower case, that another table of the statement has among its values. */
+  joinedNames: Set<string>;
   /** Skip no file that could add to a table's columns. */
   readsAll?: boolean;
 }
 
-export const signCount = ({ withTotals, totalNames }: QueryContext): number => withTotals.size + totalNames.size;
+export function createQuery(session: Session, context: RunContext, statement: Statement): QueryContext {
+  return { session, context, statement, withTotals: new Set(), totalNames: new Map(), joinedNames: new Set() };
+}
+
+export const signCount = ({ withTotals, totalNames, joinedNames }: QueryContext): number =>
+  withTotals.size + totalNames.size + joinedNames.size;
 
 /** A statement has met the sign of a total. Its tables must be loaded again, and searched for those. */
 export class TotalsFound extends Error {}

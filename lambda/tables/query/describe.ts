@@ -7,7 +7,7 @@ import type { TableDoubt, TableOptions } from '../../formats/rows/options.ts';
 import type { Column, Part } from '../../formats/rows/part.ts';
 import { withSession } from '../../sql/session.ts';
 import { inspectStatement } from '../../sql/statement.ts';
-import type { QueryContext, TableArguments } from './context.ts';
+import { createQuery, type TableArguments } from './context.ts';
 import type { ResolvedTable } from '../sources/resolve.ts';
 import { mayRankOtherwise } from '../stored-fields.ts';
 import { createViews } from '../view.ts';
@@ -55,7 +55,7 @@ export function describeTable(request: DescribeRequest, context: RunContext): Pr
   const locate = createLocator(context, { objects });
   return withSession(context, async (session) => {
     const [statement] = await Promise.all([inspectStatement(session, 'FROM data', ['data']), locate(given)]);
-    const query: QueryContext = { session, context, statement, withTotals: new Set(), totalNames: new Map() };
+    const query = createQuery(session, context, statement);
     const loader = createLoader(query, locate, { sampleSize, isSchemaEnough: !isRanked });
     const loaded = await loader(given, given);
     await createViews(session, [loaded]);

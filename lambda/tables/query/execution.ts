@@ -3,6 +3,7 @@ import { memoryBudget, reserveMemory } from '../../core/memory.ts';
 import { fetchChunks, storedColumnsIn, type Wanted } from '../../formats/parquet/chunks.ts';
 import { blameParquet, isParquet } from '../../formats/parquet/footer.ts';
 import { EngineError, MAX_ENGINES } from '../../sql/pool.ts';
+import { mayBeUnit } from '../checks/mixed-units.ts';
 import type { Table } from '../table.ts';
 import { createViews, type TableView } from '../view.ts';
 import { type QueryContext, TotalsFound } from './context.ts';
@@ -23,9 +24,11 @@ export function limitRows(table: Table, count: number): void {
   }
 }
 
-function wantedOf(table: Table, index: number, plan: Plan): Wanted[] {
+function wantedOf({ statement }: QueryContext, table: Table, index: number, plan: Plan): Wanted[] {
   const read = new Set(
-    table.columns.filter((name, column) => table.uniqueBy?.includes(name) || plan.reads(index, column)),
+    table.columns.filter(
+      (name, column) => table.uniqueBy?.includes(name) || mayBeUnit(statement, name) || plan.reads(index, column),
+    ),
   );
   return table.parts.filter(isParquet).map((part) => {
     const where = part.layout.where?.([part.file]);
@@ -47,7 +50,7 @@ async function fetchParquet(query: QueryContext, tables: TableView[], rowCount: 
     else if (plan.hasFilters) await skipRowGroups(query, view);
   }
   await createViews(session, tables);
-  const wanted = tables.flatMap(({ table }, index) => wantedOf(table, index, plan));
+  const wanted = tables.flatMap(({ table }, index) => wantedOf(query, table, index, plan));
   // The stand-ins say which table a column is read from, and the real plan has the last word on whether it is.
   const scanned = statement.hasOpenPivot ? '' : await parquetScans(session, statement);
   const missed = wanted.reduce((rest, { columns }) => rest.difference(columns), storedColumnsIn(scanned));

@@ -10,7 +10,9 @@ import type { TableDoubt, TableOptions } from '../../formats/rows/options.ts';
 import { fold } from '../../sql/sql.ts';
 import type { Statement } from '../../sql/statement.ts';
 import { usesOf } from '../../sql/uses.ts';
+import { mayBeUnit } from '../checks/mixed-units.ts';
 import { distinctDoubts } from '../doubts.ts';
+import { twinDoubts } from '../folder-twins.ts';
 import { UNREADABLE } from '../load.ts';
 import { namesOfPath } from '../nested-fields.ts';
 import { checkPartedColumns } from '../parted-columns.ts';
@@ -41,6 +43,8 @@ export interface LoadedTable extends TypedTable {
   objectsRead: number;
   /** The keys of the files in which a row is, or may be, a total. */
   filesWithTotals: string[];
+  /** The names, in lower case, of the totals that the statement does not ask for. */
+  unsoughtTotals: ReadonlySet<string>;
   /** Some rows were not loaded. */
   isPartial: boolean;
   /** Files that were skipped might have more columns, or other types. */
@@ -101,7 +105,7 @@ function projectionOf(
   statement: Statement,
   { rename = {}, duplicates, unique_by = [] }: TableOptions,
   more: ReadonlySet<string> = new Set(),
-): Pick<TableContext, 'wanted' | 'wantedKeys' | 'jsonUses' | 'filtered'> {
+): Pick<TableContext, 'wanted' | 'isAlsoWanted' | 'wantedKeys' | 'jsonUses' | 'filtered'> {
   const { keys, isWide, selects, jsonUses } = statement;
   const names = statement.names.union(more).union(new Set(unique_by.map(fold)));
   const stems = [...names].map((name) => name.replace(/_(\d+|in_file)$|\..*/, ''));
@@ -109,6 +113,7 @@ function projectionOf(
   return {
     // Whether a row is a duplicate depends on all its values.
     wanted: isWide || duplicates === 'skip' ? undefined : new Set([...names, ...stems, ...oldNames]),
+    isAlsoWanted: (column) => mayBeUnit(statement, column),
     wantedKeys: keys.union(more),
     // A dataset's `where` sees the same values whatever the caller's statement.
     jsonUses: more.size > 0 ? undefined : jsonUses,
@@ -127,8 +132,9 @@ function noteSelection(table: ResolvedTable, { unread, ruledOut }: FileSelection
   }
 }
 
-function fieldUses({ ranked, used, names, keys, isOrdered, uses }: Statement): FieldUses {
+function fieldUses({ ranked, used, names, keys, isOrdered, uses, strings }: Statement): FieldUses {
   return {
+    hasAccents: strings.values().some((text) => text.normalize('NFD') !== text),
     isRanked: (path) => namesOfPath(path).some((name) => ranked?.has(name) ?? isOrdered),
     isUsed: (column, path) =>
       used ? used.has(fold(column)) && namesOfPath(path).some((name) => names.has(name) || keys.has(name)) : true,
@@ -149,8 +155,9 @@ async function loadSelection(
   // Under a restriction, a statement must not learn from the outcome which names there are.
   const isPicked = (name: TotalName): boolean =>
     !restriction && picksNames(statement, source.name, name.place().column);
-  const soughtAs = restriction ? undefined : soughtRows(statement, source.name);
-  const { ctx, loaded, parts } = await loadParts({ ...resolving, soughtAs }, source, selection.files, query, isPicked);
+  const unsoughtTotals = new Set<string>();
+  const sought = restriction ? {} : soughtRows(query, source.name, unsoughtTotals);
+  const { ctx, loaded, parts } = await loadParts({ ...resolving, ...sought }, source, selection.files, query, isPicked);
   const table = assembleTable(ctx, { ...source, parts });
   noteSelection(source, selection, loaded.isCut, ctx.notes);
   const isListed = source.format !== undefined || source.writeLog !== undefined;
@@ -164,6 +171,7 @@ async function loadSelection(
     .union(statement.strings)
     .union(restriction?.names ?? new Set<string>());
   if (!source.schema && !isListed) ctx.doubts.push(...renameDoubts(ctx.options, table, named));
+  if (!source.schema) ctx.doubts.push(...(await twinDoubts(ctx, table, named)));
   const hasKey = !restriction && statement.names.has(KEY_COLUMN);
   const visible = restriction
     ? await restriction.apply(
@@ -184,6 +192,7 @@ async function loadSelection(
       format: source.format ?? loaded.formats.join(', '),
       objectsRead: selection.files.length,
       filesWithTotals: [...ctx.filesWithTotals!],
+      unsoughtTotals,
       isPartial: loaded.isCut || source.isCut === true || selection.unread > 0,
       hasUnseenFiles: !source.schema && selection.ruledOut > 0,
     };

@@ -3,6 +3,7 @@ import { MASKS } from '../../core/masks.ts';
 import type { TableOptions } from '../../formats/rows/options.ts';
 import type { ResultBounds, ResultSet } from '../../sql/protocol.ts';
 import { asSubquery, nameAsWritten, withExactMedians } from '../../sql/rewrite.ts';
+import { checkValues } from '../checks/checks.ts';
 import type { QueryContext } from './context.ts';
 import { execute } from './execution.ts';
 import { hideKeyFromStars } from './key-column.ts';
@@ -47,7 +48,7 @@ async function firstRows({ session, statement }: QueryContext, maxRows: number, 
 /** A cell as text, so that `"1.50"` equals `1.5`. */
 function comparable(cell: unknown): unknown {
   if (typeof cell === 'object') return cell && Object.entries(cell).map(([key, value]) => [key, comparable(value)]);
-  const text = String(cell as string | number | boolean);
+  const text = String(cell as string | number | boolean).normalize();
   return /^-?\d+\.\d+$/.test(text) ? text.replace(/\.?0+$/, '') : text;
 }
 
@@ -87,13 +88,18 @@ export async function produce(
   noteForMasks();
   const sql = await withExactMedians(checked.session, statement.sql);
   const query = { ...checked, statement: { ...statement, sql } };
+  const run = <Result>(
+    rowCount: number,
+    work: () => Promise<Result>,
+  ): Promise<{ result: Result; hasSkippedRows: boolean }> =>
+    execute(query, loaded, rowCount, () => checkValues(checked, loaded).then(work));
   if ('write' in output) {
-    if (isTrial) return { sample: (await execute(query, loaded, Infinity, () => sampleWhole(query))).result };
-    return { done: await execute(query, loaded, Infinity, () => output.write(query, loaded)) };
+    if (isTrial) return { sample: (await run(Infinity, () => sampleWhole(query))).result };
+    return { done: await run(Infinity, () => output.write(query, loaded)) };
   }
   const { maxRows, maxLength } = output;
   // A preview learns from Parquet's footers whether there are more rows.
   const rowCount = isPreview ? maxRows : maxRows + 1;
-  const done = await execute(query, loaded, rowCount, () => firstRows(query, maxRows, maxLength));
+  const done = await run(rowCount, () => firstRows(query, maxRows, maxLength));
   return { done, sample: sampleOf(done.result, query), noteForMasks };
 }

@@ -13,7 +13,7 @@ import { addedArguments, ambiguous, doubtNote, withReading } from '../doubts.ts'
 import { checkTimeCasts } from '../types/date-literals.ts';
 import { checkTypeNames } from '../typing.ts';
 import { fitNotes } from './answer.ts';
-import { type QueryContext, TotalsFound } from './context.ts';
+import { createQuery, type QueryContext, TotalsFound } from './context.ts';
 import {
   type CallTable,
   callerDatasets,
@@ -134,7 +134,7 @@ async function open(
     ]),
   ]);
   if (isDrawn) statement.used = statement.usedOrGrouped = statement.isWide ? undefined : statement.names;
-  const query: QueryContext = { session, context, statement, withTotals: new Set(), totalNames: new Map() };
+  const query = createQuery(session, context, statement);
   const read = datasets.filter((name) => statement.reads.some(({ table }) => table === fold(name)));
   const tables = [...named, ...read.map((name) => toCallTable(context, { name, dataset: name }))];
   await defineMacros(query, [statement.sql, ...tables.map(({ dataset }) => dataset?.boundary?.where)].join('\n'));

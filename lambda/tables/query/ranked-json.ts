@@ -1,34 +1,21 @@
 // A value that a statement takes out of JSON is text, so `max(a->>'ms')` would rank "900" above "1200".
 import { quote } from '../../core/errors.ts';
 import type { TableDoubt, TableOptions } from '../../formats/rows/options.ts';
+import { type Extraction, extractionOf } from '../../sql/json-usage.ts';
 import { fold } from '../../sql/sql.ts';
 import type { Statement } from '../../sql/statement.ts';
-import { callOf, constantOf, type Node, nodesOf, treeToSql, wrap } from '../../sql/tree.ts';
+import { callOf, constantOf, treeToSql, wrap } from '../../sql/tree.ts';
 import { rankedExpressions } from '../../sql/usage.ts';
 import { NUMBER_TYPE } from '../types/conversion.ts';
 import { requestFor } from '../types/types.ts';
 import type { QueryContext } from './context.ts';
 
-const EXTRACTION = /^(->>|json_(extract\w*|value))$/i;
 /** Codes with leading zeros and long ids fail it, as words do. `nameAsWritten` takes it out of a column's name. */
 const AS_NUMBER = String.raw`CREATE OR REPLACE MACRO "/exact_number"(x, y) AS
   if(regexp_matches(x::VARCHAR, '^"?(0\d|\d{16})'), 'a code', trim(x::VARCHAR, '"'))::DOUBLE`;
 
-interface Extraction {
-  node: Node;
-  column: string;
-  /** As `types` names it. */
-  path: string;
-}
-
 function rankedExtractions({ tree }: Statement): Extraction[] {
-  return rankedExpressions(tree ?? {}).flatMap((node) => {
-    // The parser takes the operator -> for a lambda.
-    if (node.type !== 'LAMBDA' && !EXTRACTION.test(node.function_name ?? '')) return [];
-    const [column, other] = nodesOf(node).flatMap(({ column_names }) => column_names?.at(-1) ?? []);
-    const keys = nodesOf(node).flatMap(({ literal }) => literal?.text?.replace(/^\$\.?|^\//, '') ?? []);
-    return column === undefined || other !== undefined ? [] : { node, column, path: [column, ...keys].join('.') };
-  });
+  return rankedExpressions(tree ?? {}).flatMap((node) => extractionOf(node) ?? []);
 }
 
 /** Words do not fit the reading as numbers, and so raise no question. */

@@ -35,11 +35,19 @@ export function ranks({ ranked }: Statement, { column, path = column }: Doubt): 
   return path !== undefined && namesOfPath(path).some((name) => ranked?.has(name) ?? true);
 }
 
+/** A merged number counts once in a sum. Anywhere else it may be a rate, which its other rows would lack. */
+function readsSingly({ names, uses }: Statement, column: string): boolean {
+  const functions = uses.functions.get(fold(column)) ?? [];
+  const isSummed = functions.includes('sum') && functions.every((name) => name === 'sum' || name === 'order');
+  return names.has(fold(column)) && !isSummed;
+}
+
 /** A column that is only passed through is shown as written, and so no reading of it can make the answer wrong. */
 export function canNotice(statement: Statement, table: string, doubt: Doubt): boolean {
   const used = doubt.changesGroups ? statement.usedOrGrouped : statement.used;
   if (!statement.reads.some((read) => read.table === fold(table))) return false;
   if (doubt.kind === 'order' && !ranks(statement, doubt)) return false;
+  if (doubt.kind === 'merged') return readsSingly(statement, doubt.column!);
   return doubt.column === undefined || (used?.has(fold(doubt.column)) ?? true);
 }
 

@@ -5,6 +5,7 @@ import { SAME_TEXT_FUNCTION } from '../../sql/sought-values.ts';
 import { fold } from '../../sql/sql.ts';
 import type { Statement } from '../../sql/statement.ts';
 import { argumentsOf, childrenOf, isEqualOrIn, type Node, nodesOf, operandsOf, textsOf } from '../../sql/tree.ts';
+import type { QueryContext } from '../query/context.ts';
 import { type Filter, filtersOn } from '../query/filters.ts';
 
 const MATCHING = /^COMPARE_(EQUAL|IN|NOT_DISTINCT_FROM)$/;
@@ -55,15 +56,31 @@ function testsIn(node: Node): NameTest[] {
   ];
 }
 
-export function soughtRows(statement: Statement, table: string): TableContext['soughtAs'] {
-  const tests = statement.selects.flatMap(testsIn);
+/** The columns that each row must lack to pass a condition. */
+function emptyIn(node: Node, filter: Filter): string[] {
+  if (node.type === 'CONJUNCTION_AND') return node.children!.flatMap((child) => emptyIn(child, filter));
+  return node.type === 'OPERATOR_IS_NULL' ? [filter.nameOf(node.children![0]!) ?? []].flat() : [];
+}
+
+/** @param unsought Gets the names of the totals that the statement does not ask for. */
+export function soughtRows(
+  { statement, joinedNames }: QueryContext,
+  table: string,
+  unsought: Set<string>,
+): Pick<TableContext, 'soughtAs' | 'soughtEmpty'> {
+  const tests = [...statement.selects.flatMap(testsIn), (name: string) => joinedNames.has(name)];
   const picked = [...statement.uses.literals]
     .filter(([column]) => picksNames(statement, table, column))
     .flatMap(([, literals]) => [...new Set(literals.map(({ text }) => plainOf(text)))]);
-  return (written, rowAbove) => {
+  const soughtAs: TableContext['soughtAs'] = (written, rowAbove) => {
     const names = written.map(plainOf);
-    if (!names.some((name) => tests.some((test) => test(name, rowAbove)))) return undefined;
+    if (!names.some((name) => tests.some((test) => test(name, rowAbove)))) {
+      for (const name of names) unsought.add(name);
+      return undefined;
+    }
     // The margin of one column has the grand total too, with a label in each.
     return picked.filter((text) => names.includes(text)).length >= names.length ? 'picked' : 'named';
   };
+  const empty = filtersOn(statement, table).flatMap((filter) => (filter ? emptyIn(filter.where, filter) : []));
+  return { soughtAs, soughtEmpty: new Set(empty) };
 }

@@ -73,9 +73,10 @@ const SHAPE = replaced('raw', String.raw`\B\d|[1-9]`, '1');
 
 /**
  * Equal only for values that convert alike. Dates keep their day and hour, which are checked once for each. Text goes by
- * length, and a UUID by its case too.
+ * length and by how it stores accents, and a UUID by its case too.
  */
-const LIKENESS = `CASE kind WHEN ${TEXT} THEN hash(least(strlen(raw), ${MAX_VALUE_LENGTH}), CASE WHEN strlen(raw) = 36 THEN raw = lower(raw) END)
+const LIKENESS = `CASE kind WHEN ${TEXT} THEN hash(least(strlen(raw), ${MAX_VALUE_LENGTH}), raw = nfc_normalize(raw),
+    CASE WHEN strlen(raw) = 36 THEN raw = lower(raw) END)
   WHEN ${PLAIN_NUMBER} THEN hash(strlen(raw), strpos(raw, '.'), strpos(raw, ','), raw < '-1', raw < '0', raw < '1',
     suffix(raw, '0'), contains(raw, ',0'), CASE WHEN strlen(raw) = 8 AND raw IN ${list(FAR_DAYS)} THEN raw END)
   WHEN ${ISO_DATE} THEN hash(strlen(raw), left(raw, 3), TRY_CAST(left(raw, 10) AS DATE) IS NULL, raw[9:10] > '12',

@@ -4,18 +4,18 @@ import type { Tally } from './classifier.ts';
 import { CODE_NAME } from './codes.ts';
 import { AS_TEXT, type FieldDoubt } from './conversion.ts';
 import { samplesOf } from './ranks.ts';
-import { matches, MONTH, replaced, whole } from './spellings.ts';
+import { matches, MONTH_AND_YEAR, replaced, whole } from './spellings.ts';
 
 /** The unit in `types` that gives each code one spelling. */
 export const PLAIN = 'plain';
 
 const UUID = '[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}';
 const IS_UUID = whole(UUID);
-const IS_NAMED_MONTH = whole(String.raw`${MONTH}[-. /]+\d{4}|\d\d?/\d{4}`);
+const IS_NAMED_MONTH = whole(MONTH_AND_YEAR);
 
-/** Without the apostrophe of an export or the `.0` of pandas, and a UUID in lower case. */
+/** Without the apostrophe of an export or the `.0` of pandas, a UUID in lower case, and each accent one with its letter. */
 export function plainCode(text: string): string {
-  return `if(${matches(text, UUID)}, lower(${text}), ${replaced(text, String.raw`^'|^(\d+)\.0$`, String.raw`\1`)})`;
+  return `if(${matches(text, UUID)}, lower(${text}), ${replaced(`nfc_normalize(${text})`, String.raw`^'|^(\d+)\.0$`, String.raw`\1`)})`;
 }
 
 function respeltCode(name: string, samples: string[]): string | undefined {
@@ -25,6 +25,15 @@ function respeltCode(name: string, samples: string[]): string | undefined {
     samples.find((value) => /^'\d[\d-]+$/.test(value) || (areCodes && /^\d+\.0$/.test(value))) ??
     (uuids.some((value) => /[a-f]/.test(value)) ? uuids.find((value) => /[A-F]/.test(value)) : undefined)
   );
+}
+
+/** macOS stores accents apart from their letters, which looks the same and equals nothing that is typed. */
+export function accentQuestion(samples: string[]): FieldDoubt | undefined {
+  const parted = samples.find((value) => value.normalize() !== value);
+  if (parted === undefined) return undefined;
+  const plain = { meaning: 'With each accent joined to its letter (NFC)', request: { type: 'VARCHAR', unit: PLAIN } };
+  const cause = `holds text such as ${excerpt(parted)}, whose accents are stored apart from their letters`;
+  return { kind: 'type', cause, choices: [AS_TEXT, plain], changesGroups: true };
 }
 
 export function spellingQuestion(name: string, values: Tally[]): FieldDoubt | undefined {
@@ -45,7 +54,7 @@ export function spellingQuestion(name: string, values: Tally[]): FieldDoubt | un
   } = Object.groupBy(samples, (value) =>
     IS_NAMED_MONTH.test(value) ? 'named' : /^\d{4}-(0[1-9]|1[0-2])$/.test(value) ? 'iso' : 'other',
   );
-  if (named.length === 0 || iso.length === 0 || other) return undefined;
+  if (named.length === 0 || iso.length === 0 || other) return accentQuestion(samples);
   const months = {
     meaning: 'As the first days of months',
     request: { type: 'DATE' },

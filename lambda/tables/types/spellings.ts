@@ -13,8 +13,9 @@ export const CODE = `(?:${[
   'USD|EUR|GBP|JPY|INR|CHF|CAD|AUD|NZD|CNY|HKD|SGD|TWD|KRW|THB|IDR|MYR|PHP|VND|SEK|NOK|DKK|ISK|PLN|CZK|HUF|RON|RUB|UAH|TRY',
   'ILS|AED|SAR|ZAR|NGN|KES|EGP|BRL|MXN|ARS|CLP|COP|BTC|ETH|kr|zł|Kč|Ft|lei|Fr|Rs|Rp|RM|руб|грн|лв|TL|円|元|원',
 ].join('|')})`;
+export const KNOWN_MEASURE = '[mµun]?s|min|h|[kKMGT](?:i?B|i)|[km]?g|lbs?|[kcm]?m|ml|k?Wh?|°[CF]?|px';
 /** A unit that is no currency. Any word can be one, after a space. RE2 would take 30 ms to compile a limit on its length. */
-const MEASURE = `${GAP}(?:[mµun]?s|min|h|[kKMGT](?:i?B|i)|[km]?g|lbs?|[kcm]?m|ml|k?Wh?|°[CF]?|px|[kKM]|bn)|[${SPACES}][\\pL°][\\pL/²³]*`;
+const MEASURE = `${GAP}(?:${KNOWN_MEASURE}|[kKM]|bn)|[${SPACES}][\\pL°][\\pL/²³]*`;
 
 /** Marks between thousands that are never a decimal separator. */
 export const GROUP_MARKS = `${SPACES}'’`;
@@ -70,7 +71,7 @@ const FOREIGN_MONTHS = Object.entries({
   dec: 'dez déc dic',
 }).flatMap(([english, prefixes]) => prefixes.split(' ').map((prefix) => `'${prefix}', '${english}'`));
 /** A month without a day. */
-const MONTH_OF_YEAR = String.raw`${MONTH}(?:[-. /]+\d{4}|-\d\d)|(?:0?[1-9]|1[0-2])/\d{4}`;
+export const MONTH_AND_YEAR = String.raw`${MONTH}[-. /]+\d{4}|(?:0?[1-9]|1[0-2])/\d{4}`;
 const DAY_OF_MONTH = String.raw`\d\d?(?:st|nd|rd|th)?`;
 const DAY = [
   String.raw`\d{4}[-/.年] ?(?:\d\d?|${MONTH})[-/.月] ?\d\d?[.日]?`,
@@ -82,7 +83,7 @@ const DAY = [
   String.raw`${MONTH}[-. /]+${DAY_OF_MONTH}(?:[-., /]+\d{4}|[-,/] ?\d\d)`,
 ].join('|');
 /** The second form is that of C's ctime and of `date`. */
-export const DATE = String.raw`${WEEKDAY}?(?:(?:${DAY})(?:${CLOCK})?|${MONTH} +\d\d?${CLOCK} ?\d{4})|${MONTH_OF_YEAR}`;
+export const DATE = String.raw`${WEEKDAY}?(?:(?:${DAY})(?:${CLOCK})?|${MONTH} +\d\d?${CLOCK} ?\d{4})|${MONTH_AND_YEAR}|${MONTH}-\d\d`;
 /** A date that CAST reads as it is. */
 export const ISO_DATE = String.raw`\d{4}-(?:0[1-9]|1[0-2])-\d\d(?:[T ](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,9})?(?:Z| UTC|[-+][01]\d(?::[0-5]\d)?)?)?`;
 

@@ -17,8 +17,6 @@ interface SyntaxNode extends Node {
   setop_type?: string;
   subquery_type?: string;
   replace_list?: { key: string; value: SyntaxNode }[];
-  unpivot_names?: string[];
-  pivots?: object;
   aggregates?: object;
   /** The rows of VALUES. */
   values?: object;

@@ -1,0 +1,14 @@
+// Checks of a statement against the values that it is about to read. They run on its own views, so they fetch nothing.
+import type { QueryContext } from '../query/context.ts';
+import type { LoadedTable } from '../query/loader.ts';
+import { checkJoinedTotals } from './joined-totals.ts';
+import { checkJsonPaths } from './json-paths.ts';
+import { checkUnits } from './mixed-units.ts';
+import { checkUnpivots } from './unpivoted-totals.ts';
+
+export async function checkValues(query: QueryContext, tables: LoadedTable[]): Promise<void> {
+  for (const loaded of tables) {
+    await checkJoinedTotals(query, loaded, tables);
+    for (const check of [checkUnits, checkJsonPaths, checkUnpivots]) await check(query, loaded.table);
+  }
+}

@@ -1,0 +1,63 @@
+// What `->>` takes from JSON is text or NULL, so a path or a literal that is nearly right finds nothing, with no error.
+import { quote } from '../../core/errors.ts';
+import { type Extraction, extractionsIn } from '../../sql/json-usage.ts';
+import { fold, identifier } from '../../sql/sql.ts';
+import { callOf, constantOf, expressionToSql, type Node, nodesOf, wrap } from '../../sql/tree.ts';
+import { literalsComparedWith } from '../../sql/usage.ts';
+import type { QueryContext } from '../query/context.ts';
+import { StatementError } from '../statement-error.ts';
+import type { Table } from '../table.ts';
+import { checkDateLiterals } from '../types/date-literals.ts';
+
+/** The same extraction from the table itself, whatever the statement calls that. */
+function inTable({ node }: Extraction, columns: string[]): Node | undefined {
+  const copy = structuredClone(node);
+  const reference = nodesOf(copy).find(({ column_names }) => column_names)!;
+  const start = reference.column_names!.findIndex((name) => columns.includes(fold(name)));
+  reference.column_names = reference.column_names!.slice(start);
+  delete copy.alias;
+  return start < 0 ? undefined : copy;
+}
+
+function inLowerCase(extraction: Node): Node {
+  const copy = structuredClone(extraction);
+  for (const node of nodesOf(copy)) {
+    if (node.literal?.text) node.literal.text = node.literal.text.toLowerCase();
+    if (node.column_names)
+      wrap(node, (inner) => callOf('lower', callOf('json_extract_string', inner, constantOf('$'))));
+  }
+  return copy;
+}
+
+export async function checkJsonPaths({ session, statement }: QueryContext, { name, columns }: Table): Promise<void> {
+  async function firstOf(node: Node, condition = 'true'): Promise<string | undefined> {
+    const values = `SELECT ${(await expressionToSql(session, [node]))[0]}::VARCHAR AS text FROM ${identifier(name)}`;
+    const sql = `SELECT left(text, 100) FROM (${values}) WHERE text IS NOT NULL AND ${condition} LIMIT 1`;
+    return (await session.tryRows<[string]>(sql))?.[0]?.[0];
+  }
+  const byPath = Map.groupBy(extractionsIn(statement.tree ?? {}), ({ path }) => path);
+  for (const [path, same] of byPath) {
+    const node = inTable(same[0]!, columns.map(fold));
+    if (!node) continue;
+    const value = await firstOf(node);
+    const isTriedInOtherCase = byPath.keys().some((other) => other !== path && fold(other) === fold(path));
+    if (value === undefined && !isTriedInOtherCase && (await firstOf(inLowerCase(node))) !== undefined)
+      throw new StatementError(
+        `No record has ${quote(path)}, but some have it in another case.`,
+        'Spell its keys as json_keys shows them.',
+      );
+
+    const literals = literalsComparedWith(
+      statement.tree!,
+      same.map((one) => one.node),
+    );
+    checkDateLiterals(path, [value], literals);
+    const [, key] = /^\{\s*"([^"]*)"/.exec(value ?? '') ?? [];
+    const plain = literals.find(({ text, isPrefix }) => !isPrefix && !/^[{[]|^null$/.test(text));
+    if (key !== undefined && plain && (await firstOf(node, "text[1] <> '{'")) === undefined)
+      throw new StatementError(
+        `${quote(path)} holds objects, which do not compare with ${quote(plain.text)}.`,
+        `Add one of their keys to the path, such as ${quote(key)}.`,
+      );
+  }
+}

@@ -1,0 +1,59 @@
+// A file may have a column of its folder's name. If their values differ, such as the day of an event and of its delivery,
+// a statement could mean either.
+import { quote } from '../core/errors.ts';
+import { isParquet } from '../formats/parquet/footer.ts';
+import { readBounds } from '../formats/parquet/statistics.ts';
+import { newName } from '../formats/rows/columns.ts';
+import type { TableContext } from '../formats/rows/context.ts';
+import type { TableDoubt } from '../formats/rows/options.ts';
+import { groupBy, type Part, scanOf } from '../formats/rows/part.ts';
+import { fold, list, unionOf } from '../sql/sql.ts';
+import { folderName } from './partitions.ts';
+import { columnIn, IN_FILE, type Table } from './table.ts';
+import { DATE_ORDERS, dateOf, dayWords, matchesPadded, MISSING } from './types/spellings.ts';
+
+const IS_SAME = `lower(own) = lower(folder) OR TRY_CAST(own AS DOUBLE) = TRY_CAST(folder AS DOUBLE) OR ${matchesPadded('own', MISSING)}
+  OR TRY_CAST(folder AS DATE) IN [${DATE_ORDERS.map((order) => dateOf('words', order)).join()}]`;
+
+/** Of Parquet, only the footers are looked at. */
+async function differs({ session }: TableContext, { parts, partitions }: Table, name: string): Promise<boolean> {
+  const twin = name + IN_FILE;
+  const foldersOf = (some: Part[]): string =>
+    `${list(some.map(({ key }) => partitions.byKey.get(key)?.get(fold(name)) ?? null))}::VARCHAR[]`;
+  const own = parts.filter((part) => columnIn(part, twin));
+  const bounds = (await readBounds(session, own.filter(isParquet), [twin]))(twin);
+  const ofFooters = (['min', 'max'] as const).map(
+    (end) => `SELECT unnest(${list(bounds.map((one) => one[end] ?? null))}::VARCHAR[]) AS own,
+      unnest(${foldersOf(bounds.map(({ part }) => part))}) AS folder`,
+  );
+  const ofRows = groupBy(
+    own.filter((part) => !isParquet(part)),
+    ({ layout }) => layout.id,
+  ).map(
+    (alike) => `SELECT (${columnIn(alike[0]!, twin)!.sql})::VARCHAR AS own,
+      (${foldersOf(alike)})[file_index::BIGINT + 1] AS folder FROM ${scanOf(alike)}`,
+  );
+  const pairs = `SELECT DISTINCT * FROM (${unionOf([...ofFooters, ...ofRows])}) WHERE own <> folder`;
+  return session.value(
+    `SELECT count(*) > 0 FROM (SELECT *, ${dayWords('own')} AS words FROM (${pairs})) WHERE (${IS_SAME}) IS NOT TRUE`,
+  );
+}
+
+/** @param named The folded names that the statement has. One that has both knows of the two. */
+export async function twinDoubts(ctx: TableContext, table: Table, named: ReadonlySet<string>): Promise<TableDoubt[]> {
+  const doubts: TableDoubt[] = [];
+  for (const { name } of table.partitions.columns) {
+    const isOpen =
+      named.has(fold(name)) && !named.has(fold(name + IN_FILE)) && newName(ctx.options, name) === undefined;
+    if (!isOpen || !table.columns.includes(name + IN_FILE) || !(await differs(ctx, table, name))) continue;
+    doubts.push({
+      kind: 'renamed',
+      message: `The folders and their files both have ${quote(name)}, with other values.`,
+      readings: [
+        { meaning: "The folder's value", arguments: { rename: { [name]: name } } },
+        { meaning: "The file's own column", arguments: { rename: { [folderName(name)]: `${name}_folder` } } },
+      ],
+    });
+  }
+  return doubts;
+}
