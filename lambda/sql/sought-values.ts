@@ -63,3 +63,24 @@ export function soughtValues(tree: object): Map<string, string[]> {
   }
   return sought;
 }
+
+/** The operands of a test that other values pass, and NULL does not. */
+function negatedIn(node: Node): Node[] {
+  if (node.type === 'OPERATOR_NOT') return nodesOf(node).filter(({ class: kind }) => kind);
+  if (node.type === 'COMPARE_NOTEQUAL' || node.type === 'COMPARE_NOT_IN') return operandsOf(node);
+  return node.function_name?.startsWith('!~~') ? argumentsOf(node) : [];
+}
+
+/** By column, the values that are to be left out, unless the statement sees to its NULLs. */
+export function excludedValues(tree: object): Map<string, string[]> {
+  const nodes = nodesOf(tree);
+  const tested = nodes.flatMap(({ type, children }) =>
+    /_(NULL|COALESCE)$/.test(String(type)) ? columnOf(children?.[0]) : [],
+  );
+  return textsByColumn(
+    nodes.map(negatedIn).flatMap((operands) => {
+      const columns = operands.flatMap((one) => columnOf(one) ?? []).filter((column) => !tested.includes(column));
+      return columns.flatMap((column) => textsOf(operands).map((text): ColumnText => [column, text]));
+    }),
+  );
+}

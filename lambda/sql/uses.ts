@@ -1,6 +1,6 @@
 // What a statement does with each column. It only tells which doubts can matter, and never gives a column its type.
 import { castTexts, parsedNumbers } from './casts.ts';
-import { soughtValues } from './sought-values.ts';
+import { excludedValues, soughtValues } from './sought-values.ts';
 import type { Node } from './tree.ts';
 import { appliedFunctions, type ComparedLiteral, comparedLiterals } from './usage.ts';
 
@@ -12,6 +12,8 @@ export interface Uses {
   /** The values that it is searched for, and the strings that meet it once it is cast to text. */
   sought: string[];
   castTexts: string[];
+  /** The values that a negated test leaves out, which NULL fails too. */
+  excluded: string[];
   /** The expressions by which the statement reads its text as a number. */
   parses: Node[];
 }
@@ -19,7 +21,7 @@ export interface Uses {
 /** By folded name. */
 export type ColumnUses = { [Kind in keyof Uses]: ReadonlyMap<string, Uses[Kind]> };
 
-export const NO_USES: Uses = { literals: [], functions: [], sought: [], castTexts: [], parses: [] };
+export const NO_USES: Uses = { literals: [], functions: [], sought: [], castTexts: [], excluded: [], parses: [] };
 
 export function columnUses(tree: object): ColumnUses {
   return {
@@ -27,6 +29,7 @@ export function columnUses(tree: object): ColumnUses {
     functions: appliedFunctions(tree),
     sought: soughtValues(tree),
     castTexts: castTexts(tree),
+    excluded: excludedValues(tree),
     parses: parsedNumbers(tree),
   };
 }

@@ -1,12 +1,16 @@
 // A statement that searches for a file's way to write NULL, such as '' or a log's -1, or for padding, would find nothing.
 import { quote } from '../core/errors.ts';
 import type { TableContext } from '../formats/rows/context.ts';
+import type { TableDoubt, TableOptions } from '../formats/rows/options.ts';
 import { groupBy, scanOf } from '../formats/rows/part.ts';
 import { PADDING } from '../sql/sought-values.ts';
 import { fold, literal, unionOf } from '../sql/sql.ts';
+import type { Uses } from '../sql/uses.ts';
 import { NULL_FOLDERS } from './partitions.ts';
 import { readAsNull, StatementError } from './statement-error.ts';
 import { columnIn, type Table } from './table.ts';
+import { DASHES } from './types/respelt.ts';
+import { doubtOf, requestFor } from './types/types.ts';
 
 /** Files that also have the mark as a value, as `""` beside an empty cell, tell the two apart. */
 async function isReadAsNull(
@@ -24,6 +28,25 @@ async function isReadAsNull(
   return session.value(
     `SELECT count(text) < count(*) AND count(*) FILTER (text = ${literal(mark)}) = 0 FROM (${unionOf(scans)})`,
   );
+}
+
+/** A log's `-` is NULL, so `agent NOT LIKE '%bot%'` would also leave out the requests without an agent. */
+export function dashDoubts(
+  { columns, parts }: Table,
+  options: TableOptions,
+  usesOf: (name: string) => Uses,
+): TableDoubt[] {
+  const choices = [
+    { meaning: 'It is NULL, and fails the test', request: { type: 'VARCHAR' } },
+    { meaning: 'It is the text "-"', request: { type: 'VARCHAR', unit: DASHES } },
+  ];
+  return columns.flatMap((name) => {
+    const { excluded } = usesOf(name);
+    if (excluded.length === 0 || excluded.includes('-') || requestFor(options, name)) return [];
+    const stored = parts.map((part) => columnIn(part, name));
+    const hasDashes = stored.some((own) => own?.type === 'VARCHAR' && own.nullMarks?.includes('-'));
+    return hasDashes ? doubtOf({ kind: 'null_words', cause: 'has "-" for no value', choices }, name) : [];
+  });
 }
 
 export async function checkSoughtValues(

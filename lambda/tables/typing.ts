@@ -7,7 +7,7 @@ import type { Part, StoredColumn } from '../formats/rows/part.ts';
 import { fold } from '../sql/sql.ts';
 import { NO_USES } from '../sql/uses.ts';
 import { FLOAT_TYPE, nanDoubts, type NaNOptions, withoutNaN } from './not-a-number.ts';
-import { checkSoughtValues } from './sought-values.ts';
+import { checkSoughtValues, dashDoubts } from './sought-values.ts';
 import { folderDoubts } from './partitions.ts';
 import { fieldsToClassify, type FieldUses, NESTED, type StoredField, usedFloats, withText } from './stored-fields.ts';
 import { KEY_COLUMN, storedTypes, type Table } from './table.ts';
@@ -135,6 +135,7 @@ export async function profileTable(
       doubts: [
         ...columns.flatMap(([, { doubts }]) => doubts),
         ...zoneDoubts,
+        ...dashDoubts(table, options, uses.of),
         ...folderDoubts(table.partitions, options, (name) => name !== KEY_COLUMN && isWanted(ctx, name), uses.of),
         ...(narrow.length > 0 ? [OVERFLOW_DOUBT] : []),
         ...nanDoubts(options, floats),

@@ -190,3 +190,25 @@ test('the currency of a large Parquet file is fetched for the check', async () =
   const key = await stored(await parquet(rows), 'a.parquet');
   expect(await outcomeOf({ key, sql: 'SELECT sum(price) FROM data' })).toEqual(refusal('"EUR" and in "USD"'));
 });
+
+test.each([
+  ["http_user_agent NOT LIKE '%bot%'", ['1', '2']],
+  ["NOT regexp_matches(lower(http_user_agent), 'bot')", ['1', '2']],
+  ["http_user_agent NOT IN ('curl', 'a bot')", ['0', '1']],
+  ["http_user_agent <> 'curl' AND status = 200", '1'],
+  ["http_user_agent NOT IN ('curl', '-')", '1'],
+  ["http_user_agent IS NOT NULL AND http_user_agent <> 'curl'", '1'],
+  ["coalesce(http_user_agent, '') <> 'curl'", '2'],
+  ["request_uri <> '/health'", '3'],
+])("a log's - under %s", async (where, expected) => {
+  const lines = [
+    ['curl', 200],
+    ['a bot', 200],
+    ['-', 404],
+  ].map(
+    ([agent, status]) => `192.0.2.1 - - [01/Feb/2026:08:00:00 +0000] "GET / HTTP/1.1" ${status} 5 "-" "${agent}"\n`,
+  );
+  expect(await outcome(lines.join(''), { sql: `SELECT count(*) FROM data WHERE ${where}` }, 'access.log')).toEqual(
+    expected,
+  );
+});

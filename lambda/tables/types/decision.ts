@@ -18,7 +18,7 @@ import {
   TEXT_TYPE,
 } from './conversion.ts';
 import { asRanks, mayBeVersions, RANKS, rankQuestion, samplesOf, VERSION_NAME } from './ranks.ts';
-import { accentQuestion, PLAIN, plainCode, spellingQuestion } from './respelt.ts';
+import { accentQuestion, RESPELLINGS, spellingQuestion } from './respelt.ts';
 import { asDatesWithSerials, serialChoices, SERIALS } from './serials.ts';
 import { trimmed, withoutWords } from './spellings.ts';
 
@@ -188,7 +188,8 @@ export async function inferOrder(input: ConversionInput): Promise<Conversion> {
 export async function follow(input: ConversionInput): Promise<Conversion> {
   const { type, unit, isLenient } = input.request!;
   const values = valuesOf(input.tallies);
-  if (unit === PLAIN) return { ...TEXT, fits: values, sql: plainCode };
+  const respell = RESPELLINGS.get(unit ?? '');
+  if (respell) return { ...TEXT, fits: values, sql: respell };
   if (TEXT_TYPE.test(type))
     return { ...TEXT, fits: values, sql: (text) => withoutWords(text, isLenient ? NULL_WORDS : []) };
   if (type === 'NULL') return EMPTY;

@@ -7,16 +7,24 @@ import { samplesOf } from './ranks.ts';
 import { matches, MONTH_AND_YEAR, replaced, whole } from './spellings.ts';
 
 /** The unit in `types` that gives each code one spelling. */
-export const PLAIN = 'plain';
+const PLAIN = 'plain';
+/** The one that keeps a log's `-`. */
+export const DASHES = 'dashes';
 
 const UUID = '[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}';
 const IS_UUID = whole(UUID);
 const IS_NAMED_MONTH = whole(MONTH_AND_YEAR);
 
 /** Without the apostrophe of an export or the `.0` of pandas, a UUID in lower case, and each accent one with its letter. */
-export function plainCode(text: string): string {
+function plainCode(text: string): string {
   return `if(${matches(text, UUID)}, lower(${text}), ${replaced(`nfc_normalize(${text})`, String.raw`^'|^(\d+)\.0$`, String.raw`\1`)})`;
 }
+
+/** The units that spell a text otherwise. */
+export const RESPELLINGS = new Map([
+  [PLAIN, plainCode],
+  [DASHES, (text: string): string => `coalesce(${text}, '-')`],
+]);
 
 function respeltCode(name: string, samples: string[]): string | undefined {
   const uuids = samples.filter((value) => IS_UUID.test(value));

@@ -21,7 +21,7 @@ import { checkDateLiterals } from './date-literals.ts';
 import { EMPTY, follow, infer, inferOrder, straysOf, TEXT, valuesOf } from './decision.ts';
 import { fallbackOf } from './fallbacks.ts';
 import { asRanks, RANKS, samplesOf } from './ranks.ts';
-import { PLAIN, plainCode } from './respelt.ts';
+import { RESPELLINGS } from './respelt.ts';
 import { MISSING, matchesPadded, withoutWords } from './spellings.ts';
 
 /** A column of the table that some parts store without a type. */
@@ -94,7 +94,8 @@ export function requestFor({ types = {} }: TableOptions, path: string): TypeRequ
 
 /** A request for values that are not classified: those of folders, and nested ones that a file has typed. */
 export function castSql(value: string, { type, unit, isLenient }: TypeRequest): string {
-  if (unit === PLAIN) return plainCode(`${value}::VARCHAR`);
+  const respell = RESPELLINGS.get(unit ?? '');
+  if (respell) return respell(`${value}::VARCHAR`);
   if (unit === RANKS) return asRanks([]).sql(`${value}::VARCHAR`, undefined);
   return `${isLenient ? 'TRY_CAST' : 'CAST'}(${value} AS ${type === 'NUMBER' ? 'DOUBLE' : type})`;
 }
