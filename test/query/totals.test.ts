@@ -465,3 +465,15 @@ test('among thousands of columns, a few that end in their mean make no summary',
   const text = [line((column) => `c${column}`), ...rows].join('\n');
   expect(await outcome(text, { sql: 'SELECT count(*) FROM data' })).toBe('500');
 });
+
+test.each([
+  ['a ledger that sums to 0', 'k,n\nCash,120.1\nLoan,-70.3\nFees,-49.8\n,0', ['4', '3']],
+  ['a ledger with its mean', 'k,n\nCash,120.1\nLoan,-70.3\nFees,-49.8\nAverage,0', ['4', '3']],
+  ['entries that each sum to 0', 'entry,side,n\na,D,75\na,C,-75\na,,0\nb,D,31\nb,C,-31\nb,,0', ['6', '4']],
+  ['totals above single rows', 'k,who,n\na,,2\na,Ann,2\nb,,1\nb,Bob,1\nc,,5\nc,Cy,5', ['6', '3']],
+  ['a total that lacks the last row', 'k,n\na,1987\nb,17206\nc,127291\nTOTAL,19193', ['4', '3']],
+  ['a row without a key that adds up nothing', 'k,n\nCash,120\nLoan,-70\nFees,-49\n,0', '4'],
+  ['pairs of one year', 'k,who,n\na,,2026\na,Ann,2026\nb,,2026\nb,Bob,2026', '4'],
+])('the rows of %s', async (_, text, expected) => {
+  expect(await outcome(`${text}\n`, { sql: 'SELECT count(*) FROM data' })).toEqual(expected);
+});

@@ -20,11 +20,13 @@ import {
   MEAN_LABEL,
   NEAR,
   NO_NAME,
+  rarity,
   ROUNDING,
   SUBTOTAL,
   SUM_LABEL,
   UNLIKELY,
 } from './signs.ts';
+import { KeylessRuns } from './keyless-runs.ts';
 import { type Evidence, type FoundTotals, type Suspect, verdictOn } from './verdict.ts';
 
 /** Further rows without a key are only added up, until the table is known to be a rollup. */
@@ -32,6 +34,9 @@ const MAX_KEYLESS = 1000;
 const MAX_ROLLUP_TOTALS = 250_000;
 /** A word that this many rows have without adding up is data. */
 const MAX_SUSPECTS = 10_000;
+
+/** What doubles leave of amounts that cancel out. */
+const CANCELLED = 1e-6;
 
 const isStatistic = (formula: Row['formula'], label = ''): boolean =>
   formula ? formula === 'statistic' : isMeanLabel(label);
@@ -85,6 +90,7 @@ export function createTotals<Handle>(
   const marking = markingColumns(sample, width, keyAt);
   const hasGap = (amounts: Float64Array): boolean => marking.some((column) => amounts[column] === EMPTY);
   const keyless: Suspect<Handle>[] = [];
+  const keylessRuns = new KeylessRuns(columns);
   const maxKeyless = ctx.isRollup ? MAX_ROLLUP_TOTALS : MAX_KEYLESS;
   const rollupSums = { keyless: new Float64Array(width), keylessCount: 0 };
 
@@ -122,7 +128,11 @@ export function createTotals<Handle>(
     const isMarked = suspect.isSetOff || columns.hasLoneGap(suspect.amounts) || isAfterTotal();
     suspect.isWeak =
       !formula && !isMarked && (!SUM_LABEL.test(label) || (!isPlainTotal(label) && (match?.odds ?? 0) < UNLIKELY));
+    const { isBare, amounts } = suspect;
+    const isZeroSum = (amount: number, at: number): boolean =>
+      !Number.isFinite(amount) || (amount === 0 && Math.abs(sums[at]! - boundaries.at(-1)!.sums[at]!) < CANCELLED);
     if (isMean) {
+      if (BARE_MEAN.test(label) && amounts.every(isZeroSum) && columns.isSigned.includes(1)) return DOUBTFUL;
       // Beside a name of its own, Average may be that row's rating.
       const mayBeRating = suspect.isWeak && cells.slice(0, labelAt).some(Boolean);
       const isFit = match && (formula || BARE_MEAN.test(label) || match.hits.length >= match.misses);
@@ -131,9 +141,6 @@ export function createTotals<Handle>(
       if (formula) return suspect.amounts.some(isAmount) ? DOUBTFUL : ['total', 'sum'];
       return match && match.hits.length > match.misses ? ['labelled', 'weak'] : ONLY_LABELLED;
     }
-    const { isBare, amounts } = suspect;
-    const isZeroSum = (amount: number, at: number): boolean =>
-      !Number.isFinite(amount) || (amount === 0 && sums[at] === boundaries.at(-1)!.sums[at]);
     if (isBare && columns.rowCount > 1 && amounts.every(isZeroSum)) return ['total', 'weak'];
     const isGood = match && (match.hits.length > match.misses || match.odds >= UNLIKELY || (isBare && isMarked));
     const isCertain = formula === 'sum' || (isGood && (match.count > 1 || totals.length > 0 || isMarked));
@@ -144,6 +151,12 @@ export function createTotals<Handle>(
     const isUnchecked = amounts.some((amount, at) => isAmount(amount) && wordCounts[at]! > 0);
     if (isBare && (isUnchecked || NO_NAME.test(label))) return DOUBTFUL;
     if (isPlainTotal(label) && holdsFigures(sample, labelAt)) return DOUBTFUL;
+    // A row that is added below the range of a sum stays out of it.
+    const lacksLast = (amount: number, at: number): boolean =>
+      isAmount(amount) &&
+      rarity(amount) > UNLIKELY &&
+      Math.abs((sums[at]! - (latest?.suspect.amounts[at] ?? 0)) / amount - 1) < 1e-9;
+    if (isPlainTotal(label) && amounts.some(lacksLast)) return DOUBTFUL;
     const near = match ?? columns.bestMatch(suspect.amounts, { from, tolerance: NEAR });
     return isGood || (near && near.count > 1 && (isBare || near.misses === 0)) ? DOUBTFUL : ONLY_LABELLED;
   }
@@ -212,6 +225,7 @@ export function createTotals<Handle>(
     closing.add(row, suspect, isSetOff, columns.rowCount);
     latest = { row, suspect };
     first ??= latest;
+    if (amounts[keyAt] === EMPTY && keyless.length < MAX_KEYLESS) keylessRuns.add(amounts);
     if (amounts[keyAt] === EMPTY && keyless.length < maxKeyless) keyless.push(suspect);
     else if (amounts[keyAt] === EMPTY) addKeyless(rollupSums, amounts);
     for (const [column, amount] of amounts.entries()) if (columns.isPeak(amount, column)) peaks.set(column, suspect);
@@ -240,6 +254,7 @@ export function createTotals<Handle>(
         groups,
         peaks,
         keyless,
+        keylessRuns,
         maxKeyless,
         rollupSums,
         lastSum,

@@ -4,6 +4,7 @@ import { type ClosingRows, SUMMARY_ROWS } from './closing-rows.ts';
 import type { ColumnSums } from './column-sums.ts';
 import { isTrailer, standsOut } from './last-row.ts';
 import type { GroupFinder } from './group-finder.ts';
+import type { KeylessRuns } from './keyless-runs.ts';
 import { type LabelUse, type LabelUses, mostlyMisses } from './label-uses.ts';
 import { addKeyless, isRollup, type RollupSums, tooManyTotals } from './rollup.ts';
 import { EMPTY, isFigure, type Row } from '../grid/row.ts';
@@ -59,6 +60,7 @@ export interface Evidence<Handle> {
   peaks: Map<number, Suspect<Handle>>;
   /** The rows without a key, up to the most that are kept, and the sums of the others. */
   keyless: Suspect<Handle>[];
+  keylessRuns: KeylessRuns;
   maxKeyless: number;
   rollupSums: Omit<RollupSums, 'all'>;
   /** The last row that is called Total and adds up, though perhaps only one row. */
@@ -240,6 +242,7 @@ export function verdictOn<Handle>(ctx: TableContext, key: string, evidence: Evid
   // Of two equal rows, a later sum takes the second for the total, but the groups know which it is.
   const suspected = labelled.doubtful.filter(({ shownBy }) => !shownBy || grouped.totals.length === 0);
   const doubtful = new Set([...suspected, ...scattered, ...closing.doubtful]);
+  for (const one of evidence.keylessRuns.addUp() ? evidence.keyless : []) doubtful.add(one);
   for (const one of doubtSummary(evidence, doubtful.union(certain), unlikely)) doubtful.add(one);
   const found: FoundTotals<Handle> = { totals: [], doubtful: [] };
   for (const one of certain.union(doubtful)) {
