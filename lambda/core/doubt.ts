@@ -11,6 +11,7 @@ export type DoubtKind =
   | 'invalid_records'
   | 'files'
   | 'renamed'
+  | 'folder'
   | 'group_labels'
   | 'merged'
   | 'date_order'

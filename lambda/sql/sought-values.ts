@@ -1,6 +1,7 @@
 // Which values does a statement search a column for? It finds none that the table has as NULL, or has trimmed.
 import { fold } from './sql.ts';
 import { argumentsOf, childrenOf, isEqualOrIn, type Node, nodesOf, operandsOf, textsOf } from './tree.ts';
+import { byColumn } from './usage.ts';
 
 export const SAME_TEXT_FUNCTION = /^([lr]?trim|lower|upper)$/i;
 const LENGTH_FUNCTION = /^(len|length|strlen|char_length)$/i;
@@ -66,21 +67,20 @@ export function soughtValues(tree: object): Map<string, string[]> {
 
 /** The operands of a test that other values pass, and NULL does not. */
 function negatedIn(node: Node): Node[] {
-  if (node.type === 'OPERATOR_NOT') return nodesOf(node).filter(({ class: kind }) => kind);
+  if (node.type === 'OPERATOR_NOT') return node.children!;
   if (node.type === 'COMPARE_NOTEQUAL' || node.type === 'COMPARE_NOT_IN') return operandsOf(node);
   return node.function_name?.startsWith('!~~') ? argumentsOf(node) : [];
 }
 
 /** By column, the values that are to be left out, unless the statement sees to its NULLs. */
 export function excludedValues(tree: object): Map<string, string[]> {
-  const nodes = nodesOf(tree);
-  const tested = nodes.flatMap(({ type, children }) =>
-    /_(NULL|COALESCE)$/.test(String(type)) ? columnOf(children?.[0]) : [],
-  );
-  return textsByColumn(
-    nodes.map(negatedIn).flatMap((operands) => {
-      const columns = operands.flatMap((one) => columnOf(one) ?? []).filter((column) => !tested.includes(column));
-      return columns.flatMap((column) => textsOf(operands).map((text): ColumnText => [column, text]));
-    }),
-  );
+  const excluded = byColumn(tree, (node) => {
+    const inside = nodesOf(negatedIn(node));
+    return inside.some(({ type }) => type === 'OPERATOR_COALESCE') ? [[], []] : [inside, textsOf(inside)];
+  });
+  const tested = byColumn(tree, ({ type, children }) => [
+    /^OPERATOR_IS_(NOT_)?NULL$/.test(String(type)) ? children! : [],
+    [],
+  ]);
+  return new Map(excluded.entries().filter(([column]) => !tested.has(column)));
 }

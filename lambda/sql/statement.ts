@@ -46,6 +46,11 @@ export interface Statement {
   jsonUses: JsonUses;
 }
 
+/** The folded names by which a statement may call a table, where it reads it. */
+export function namesOfTable({ reads }: Statement, table: string): string[] {
+  return reads.flatMap(({ table: own, node }) => (own === fold(table) ? fold(node?.alias ?? own) : []));
+}
+
 function refusal(message: string, tables: string[]): ToolError {
   const hint = `Send one SELECT statement in DuckDB's dialect that reads only these tables: ${tables.join(', ')}.`;
   return new ToolError('QueryError', message, hint);

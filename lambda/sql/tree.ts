@@ -25,6 +25,8 @@ export interface Node {
   comparison_type?: string;
   pivot_expressions?: Node[];
   pivots?: Node[];
+  /** What is pivoted. */
+  source?: Node;
   /** Of an UNPIVOT, its columns of values. Of one of its `pivots`, the column of names. */
   unpivot_names?: string[];
   try_cast?: boolean;
@@ -127,15 +129,19 @@ export async function treeToSql(session: Session, tree: Tree): Promise<string> {
   return (await deserialize(session, [tree]))[0]!;
 }
 
-/** Each expression as SQL, in parentheses. */
-export async function expressionToSql(session: Session, expressions: Node[]): Promise<string[]> {
-  if (expressions.length === 0) return [];
+export function selectOf(items: Node[], clauses: Pick<Node, 'from_table' | 'cte_map'> = {}): Tree {
   const select = {
     type: 'SELECT_NODE',
     cte_map: {},
     from_table: { type: 'EMPTY' },
     aggregate_handling: 'STANDARD_HANDLING',
   };
-  const trees = expressions.map((one) => ({ error: false, statements: [{ node: { ...select, select_list: [one] } }] }));
+  return { error: false, statements: [{ node: { ...select, ...clauses, select_list: items } }] };
+}
+
+/** Each expression as SQL, in parentheses. */
+export async function expressionToSql(session: Session, expressions: Node[]): Promise<string[]> {
+  if (expressions.length === 0) return [];
+  const trees = expressions.map((one) => selectOf([one]));
   return (await deserialize(session, trees)).map((sql) => `(${sql.replace(/^SELECT /, '')})`);
 }

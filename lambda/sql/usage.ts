@@ -94,15 +94,20 @@ export function usedColumns(query: Node, withGroups = false): Set<string> | unde
 
 const RANKING_FUNCTION = /^((arg_?)?(min|max)(_by|_null)?|list_(min|max|sort)|least|greatest|median|quantile\w*)$/i;
 
-/** What a node sorts or compares by size. */
-function rankedIn(node: Node): Node[] {
+/** What a node sorts by, with the items of its list in place of their positions. */
+export function sortKeysOf(node: Node): Node[] {
   const { modifiers = [], select_list = [] } = node;
   const orders = [node, ...modifiers].flatMap(({ orders = [] }) => orders.map(({ expression }) => expression));
-  const keys = orders.flatMap((key) => {
+  return orders.flatMap((key) => {
     if (isOrderByAll(key)) return select_list;
     if (!isPosition(key)) return [key];
     return select_list.find(({ type }) => type === 'STAR') ?? select_list[Number(key.literal!.text) - 1] ?? [];
   });
+}
+
+/** What a node sorts or compares by size. */
+function rankedIn(node: Node): Node[] {
+  const keys = sortKeysOf(node);
   if (RANKING_FUNCTION.test(node.function_name ?? '')) {
     return [...keys, ...argumentsOf(node).slice(/^arg|_by$/i.test(node.function_name!) ? 1 : 0)];
   }
@@ -153,15 +158,16 @@ export function rankedColumns(tree: object): Set<string> | undefined {
   return columnsBehind(keys, byAlias(nodes));
 }
 
-const AGGREGATE = /^(f?sum|kahan_sum|f?avg|mean|median|quantile\w*|min|max)$/i;
+/** Of those that add up or rank values. */
+export const isAggregate = ({ function_name = '' }: Node): boolean =>
+  /^(f?sum|kahan_sum|f?avg|mean|median|quantile\w*|(arg_?)?(min|max)(_by)?)$/i.test(function_name);
 
 /** The names of the columns that go into a sum, a mean or an extreme, by themselves or by an alias. */
 export function aggregatedColumns(tree: object): Set<string> {
   const nodes = nodesOf(tree);
   const aliased = byAlias(nodes);
   const namesIn = (some: Node[]): string[] => some.flatMap(nodesOf).flatMap(columnNamesIn).map(fold);
-  const calls = nodes.filter(({ function_name = '' }) => AGGREGATE.test(function_name));
-  const names = new Set(namesIn(calls.flatMap((call) => call.children ?? argumentsOf(call))));
+  const names = new Set(namesIn(nodes.filter(isAggregate).flatMap(argumentsOf)));
   for (const name of names) for (const own of namesIn(aliased.get(name) ?? [])) names.add(own);
   return names;
 }
@@ -213,7 +219,10 @@ function comparisonIn(node: Node): { operands: Node[]; literals: ComparedLiteral
 }
 
 /** What some nodes tell of their operands, for each column behind those. */
-function byColumn<Fact>(tree: object, factsOf: (node: Node) => [operands: Node[], facts: Fact[]]): Map<string, Fact[]> {
+export function byColumn<Fact>(
+  tree: object,
+  factsOf: (node: Node) => [operands: Node[], facts: Fact[]],
+): Map<string, Fact[]> {
   const nodes = nodesOf(tree);
   const aliased = byAlias(nodes);
   const found = new Map<string, Fact[]>();

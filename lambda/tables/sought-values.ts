@@ -42,7 +42,8 @@ export function dashDoubts(
   ];
   return columns.flatMap((name) => {
     const { excluded } = usesOf(name);
-    if (excluded.length === 0 || excluded.includes('-') || requestFor(options, name)) return [];
+    if (excluded.length === 0 || excluded.some((text) => text === '-' || text === '') || requestFor(options, name))
+      return [];
     const stored = parts.map((part) => columnIn(part, name));
     const hasDashes = stored.some((own) => own?.type === 'VARCHAR' && own.nullMarks?.includes('-'));
     return hasDashes ? doubtOf({ kind: 'null_words', cause: 'has "-" for no value', choices }, name) : [];

@@ -135,7 +135,7 @@ export async function profileTable(
       doubts: [
         ...columns.flatMap(([, { doubts }]) => doubts),
         ...zoneDoubts,
-        ...dashDoubts(table, options, uses.of),
+        ...dashDoubts(loaded, options, uses.of),
         ...folderDoubts(table.partitions, options, (name) => name !== KEY_COLUMN && isWanted(ctx, name), uses.of),
         ...(narrow.length > 0 ? [OVERFLOW_DOUBT] : []),
         ...nanDoubts(options, floats),

@@ -135,6 +135,18 @@ describe.skipIf(!minio || skipMoto || skipTrino)('s3_query_athena on Trino', { t
       expect(await rows({ sql: 'select max(name) from orders' })).toEqual([['pen']]);
     });
 
+    test('adds up no amounts in several currencies', async () => {
+      await rig.bucket.put('open/payments/a.csv', '5,USD\n700,JPY\n');
+      const Columns = [
+        { Name: 'amount', Type: 'bigint' },
+        { Name: 'currency', Type: 'string' },
+      ];
+      await table('payments', '', { StorageDescriptor: { ...storage('open/payments/'), Columns } });
+      const { message } = await agent.fails('QueryError', ATHENA, { sql: 'select sum(amount) from payments' });
+      expect(message).toContain('"JPY" and in "USD"');
+      expect(await rows({ sql: "select sum(amount) from payments where currency = 'USD'" })).toEqual([[5]]);
+    });
+
     test('compares no month in a string with a day', async () => {
       await rig.bucket.put('open/months/a.csv', '1,2026-02\n');
       await table('months', 'open/months/');

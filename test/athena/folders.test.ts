@@ -75,3 +75,22 @@ test('a value that is read as NULL is not searched for', async () => {
   expect(await outcome('gaps/', "count_if(note = '')")).toBe('QueryError');
   expect(await outcome('gaps/', "count_if(note = '' or note is null)")).toBe('csv');
 });
+
+test("a log's dash is not left out by a negated test", async () => {
+  await data.put('dashes/a.log', `${albLine()}\n`);
+  expect(await outcome('dashes/', "count_if(error_reason not like 'Lambda%')")).toBe('QueryError');
+  expect(await outcome('dashes/', "count_if(error_reason <> 'x' or error_reason is null)")).toBe('alb');
+  expect(await outcome('dashes/', "count_if(error_reason <> '-'), count_if(request_verb != 'GET')")).toBe('alb');
+});
+
+test('amounts in several currencies are not added up', async () => {
+  await data.putAll({
+    'money-cells/a.csv': 'qty,amount,currency\n1,5,USD\n3,700,JPY\n',
+    'money-strings/a.parquet': await parquet("FROM (VALUES (1, 5, 'USD'), (3, 700, 'JPY')) t(qty, amount, currency)"),
+  });
+  for (const prefix of ['money-cells/', 'money-strings/']) {
+    expect(await outcome(prefix, 'sum(data.amount)')).toBe('QueryError');
+    expect(await outcome(prefix, "sum(amount) filter (where currency = 'USD')")).toMatch(/csv|parquet/);
+    expect(await outcome(prefix, 'sum(qty)')).toMatch(/csv|parquet/);
+  }
+});

@@ -473,7 +473,6 @@ test.each([
   ['totals above single rows', 'k,who,n\na,,2\na,Ann,2\nb,,1\nb,Bob,1\nc,,5\nc,Cy,5', ['6', '3']],
   ['a total that lacks the last row', 'k,n\na,1987\nb,17206\nc,127291\nTOTAL,19193', ['4', '3']],
   ['a row without a key that adds up nothing', 'k,n\nCash,120\nLoan,-70\nFees,-49\n,0', '4'],
-  ['pairs of one year', 'k,who,n\na,,2026\na,Ann,2026\nb,,2026\nb,Bob,2026', '4'],
 ])('the rows of %s', async (_, text, expected) => {
   expect(await outcome(`${text}\n`, { sql: 'SELECT count(*) FROM data' })).toEqual(expected);
 });

@@ -20,7 +20,19 @@ describe.each(Object.keys(WRITERS))('in %s', (ending) => {
 
   test.each([
     ['SELECT sum(amount) FROM data', refusal('"amount" is in "JPY" and in "USD", as "Currency Code" shows')],
-    ['SELECT land, max(amount::DOUBLE) FROM data GROUP BY 1', refusal('JPY')],
+    ['SELECT max(amount::DOUBLE) FROM data', refusal('JPY')],
+    ['SELECT land FROM data ORDER BY amount DESC LIMIT 1', refusal('JPY')],
+    ['SELECT land, sum(amount) AS s FROM data GROUP BY ALL ORDER BY s LIMIT 1', refusal('JPY')],
+    ['SELECT arg_max(land, amount) FROM data', refusal('JPY')],
+    ['SELECT sum(s) FROM (SELECT land, sum(amount) AS s FROM data GROUP BY 1)', refusal('JPY')],
+    ['SELECT sum(amount) FROM (SELECT amount FROM data UNION ALL SELECT 1)', refusal('JPY')],
+    ['SELECT land, sum(amount) FROM data GROUP BY 1 ORDER BY 1', 'ec|25 / jp|900 / us|12'],
+    ["WITH a AS (SELECT land, amount FROM data) SELECT sum(amount) FROM a WHERE land <> 'jp'", '37'],
+    ["SELECT sum(amount) FILTER (qty < 6), sum(if(land = 'jp', amount, 0)) FROM data", '37|900'],
+    ['SELECT sum(CASE WHEN "currency code" = \'JPY\' THEN amount // 100 ELSE amount END) FROM data', '46'],
+    ['SELECT sum(CASE WHEN amount > 20 THEN 1 END), max(amount / amount_usd) FROM data', '2|100'],
+    ['SELECT sum(amount), count(DISTINCT "currency code") FROM data', '937|2'],
+    ['SELECT land, "currency code" FROM data ORDER BY amount DESC LIMIT 1', 'jp|JPY'],
     ['WITH a AS (SELECT qty * amount AS due FROM data) SELECT avg(due) FROM a', refusal('JPY')],
     ['SELECT DISTINCT sum(amount) OVER () FROM data', refusal('JPY')],
     ["SELECT sum(d.amount) FROM data d WHERE d.land <> 'jp'", '37'],
@@ -39,7 +51,13 @@ describe.each(Object.keys(WRITERS))('in %s', (ending) => {
 
   test.each([
     [['weight', 'unit'], ['kg', 'lb'], refusal('"kg" and in "lb"')],
-    [['temp', 'temp_unit'], ['C', 'F'], refusal('"C" and in "F"')],
+    [['temp', 'temp_unit'], ['C', 'F'], refusal('"c" and in "f"')],
+    [['weight', 'unit'], ['lb', 'lbs'], '12'],
+    [['duration', 'unit'], ['h', 'Hours'], '12'],
+    [['amount', 'unit'], ['kg', 'l'], '12'],
+    [['usdAmount', 'currency'], ['EUR', 'PEN'], '12'],
+    [['total_items', 'currency'], ['EUR', 'PEN'], '12'],
+    [['Debit', 'currency'], ['Euro', 'PEN'], refusal('"EUR" and in "PEN"')],
     [['value', 'unit'], ['Sales', 'Legal'], '12'],
     [['staff', 'unit'], ['C', 'F'], '12'],
     [['price', 'currency'], ['EUR', 'eur'], '12'],
@@ -58,10 +76,12 @@ describe.each(Object.keys(WRITERS))('in %s', (ending) => {
   });
 
   test.each([
-    ['Total', 'SELECT sum(value) FROM (UNPIVOT data ON * EXCLUDE (k))', refusal('"Total" adds up other columns')],
-    ['FY', 'SELECT max(v) FROM data UNPIVOT (v FOR m IN (COLUMNS(* EXCLUDE k)))', refusal('"FY" adds up')],
+    ['Total', 'SELECT sum(value) FROM (UNPIVOT data ON * EXCLUDE (k))', refusal('"Total" sums up other columns')],
+    ['FY', 'SELECT max(v) FROM data UNPIVOT (v FOR m IN (COLUMNS(* EXCLUDE k)))', refusal('"FY" sums up')],
     ['Total', 'SELECT sum(value) FROM (UNPIVOT data ON * EXCLUDE (k, total))', '4679'],
     ['Total', "SELECT sum(value) FROM (UNPIVOT data ON * EXCLUDE (k)) WHERE name <> 'Total'", '4679'],
+    ['Total', 'SELECT sum(value) FROM (UNPIVOT (SELECT k, jan, feb FROM data) ON * EXCLUDE (k))', '4679'],
+    ['Total', 'SELECT sum(value) FROM (SELECT name, value FROM (UNPIVOT data ON * EXCLUDE (k)))', refusal('Total')],
     ['Total', "SELECT sum(value) FROM (UNPIVOT data ON COLUMNS('an|eb'))", '4679'],
   ])('a column %s that adds up others: %s', async (name, sql, expected) => {
     const rows = [
@@ -116,11 +136,20 @@ describe.each(Object.keys(WRITERS))('in %s', (ending) => {
     expect(await folders(files, sql)).toEqual(expected);
   });
 
+  test("late rows in the next folder count, though the filter's own folder agrees", async () => {
+    const files = [
+      ['2026-03-14', '2026-03-14'],
+      ['2026-03-15', '2026-03-14', '2026-03-15'],
+    ];
+    expect(await folders(files, "SELECT sum(n) FROM data WHERE day = '2026-03-14'")).toEqual(['3', '33']);
+  });
+
   test.each([
     ['2026-03-14', '2026-03-14T09:00:00Z'],
     ['2026-03-14', '14/03/2026'],
     ['07', 7],
     ['mon', 'Mon'],
+    ['01', 'January'],
   ])('the folder %s agrees with %s', async (folder, own) => {
     expect(
       await folders(
@@ -162,7 +191,15 @@ describe.each([
 ])('a path into %s', (_, ending, write) => {
   const RECORDS = [
     { userId: 'u1', at: '2026-02-01T08:00:00', state: { S: 'open' }, id: 'x', mixed: { S: 'a' } },
-    { userId: 'u2', at: '2026-02-01T23:30:00', state: { S: 'shut' }, ID: 'y', mixed: 'a' },
+    {
+      userId: 'u2',
+      at: '2026-02-01T23:30:00',
+      state: { S: 'shut' },
+      ID: 'y',
+      mixed: 'a',
+      tags: ['a'],
+      city: 'Zürich'.normalize('NFD'),
+    },
   ];
   test.each([
     ["(a->>'userid') = 'u1'", refusal('No record has "a.userid", but some have it in another case')],
@@ -174,6 +211,10 @@ describe.each([
     ["(a->'state'->>'S') = 'open'", '1'],
     ["(a->>'state') LIKE '%open%'", '1'],
     ["(a->>'mixed') = 'a'", '1'],
+    ["(a->>'tags') = 'a'", refusal('holds lists')],
+    ["(a->>'city') = 'Zürich'", refusal('accents')],
+    ["nfc_normalize(a->>'city') = 'Zürich'", '1'],
+    ["(a->>'at') >= '02/01/2026'", refusal('does not compare rightly')],
     ["(a->>'at') >= '2026-02-01 12:00:00'", refusal('does not compare rightly')],
     ["(a->>'at') >= '2026-02-01T12:00:00'", '1'],
     ["(a->>'at') >= '2026-02-01'", '2'],
@@ -199,6 +240,8 @@ test.each([
   ["http_user_agent NOT IN ('curl', '-')", '1'],
   ["http_user_agent IS NOT NULL AND http_user_agent <> 'curl'", '1'],
   ["coalesce(http_user_agent, '') <> 'curl'", '2'],
+  ["split_part(http_user_agent, ' ', 1) <> 'curl'", ['1', '2']],
+  ["http_user_agent <> ''", '2'],
   ["request_uri <> '/health'", '3'],
 ])("a log's - under %s", async (where, expected) => {
   const lines = [
@@ -211,4 +254,16 @@ test.each([
   expect(await outcome(lines.join(''), { sql: `SELECT count(*) FROM data WHERE ${where}` }, 'access.log')).toEqual(
     expected,
   );
+});
+
+test('an amount and its currency may be nested, and another table has its own', async () => {
+  const lines = [
+    [5, 'USD'],
+    [700, 'JPY'],
+  ].map(([amount, currency]) => JSON.stringify({ amount, currency, price: { amount, currency } }));
+  const other_tables = [{ name: 'fees', key: await stored('amount\n3\n', 'fees.csv') }];
+  const from = (sql) => outcome(lines.join('\n'), { sql, other_tables }, 'a.jsonl');
+  expect(await from('SELECT sum(price.amount) FROM data')).toEqual(refusal('"price.amount" is in "JPY"'));
+  expect(await from('SELECT sum(f.amount) FROM data, fees f')).toBe('6');
+  expect(await from('SELECT sum(amount) FROM fees')).toBe('3');
 });

@@ -7,6 +7,16 @@ export const SHEET_COLUMN = '_sheet';
 /** What `Unit Price` and `unit_price` have in common. */
 export const lettersOf = (name: string): string => fold(name).replaceAll(/(?<=.)[^\p{L}\d]/gu, '');
 
+/** `Unit Price`, `unit_price` and `unitPrice` as `unit price`. */
+export const wordsOf = (name: string): string => fold(name.replace(/(?<=\p{Ll})(?=\p{Lu})|[^\p{L}\d]+/gu, ' ')).trim();
+
+const MONEY =
+  /amount|amt|price|cost|total|revenue|sales|spend|salary|balance|value|profit|budget|income|debit|credit|refund|discount|shipping|payment|betrag|preis|umsatz|montant|importe|\b(net|gross|tax|fees?|paid|pay|mrr|arr)$/;
+const COUNT = /\b(qty|quantity|items|count|units|days|id|no|rate|pct|percent|usage)\b/;
+
+/** Whether a column is named as one of money is. */
+export const isMoney = (name: string): boolean => MONEY.test(wordsOf(name)) && !COUNT.test(wordsOf(name));
+
 /** Whether files or sheets with these columns may be one table: one has all of the other's, or they share half. */
 export function areAlike(...headers: [Set<string>, Set<string>]): boolean {
   const [one, other] = headers.map((names) => new Set(names.values().map(lettersOf))) as typeof headers;

@@ -7,6 +7,7 @@ import { isSampleFull } from '../grid/header.ts';
 import { filled, flag, isFigure, type Row, sortOf } from '../grid/row.ts';
 import type { GridCopy } from '../grid/siblings.ts';
 import { isWanted, type TableContext } from '../rows/context.ts';
+import { isMoney } from '../rows/columns.ts';
 import type { TableDoubt } from '../rows/options.ts';
 import type { StoredColumn } from '../rows/part.ts';
 import type { Input } from '../rows/reader.ts';
@@ -107,7 +108,8 @@ function fillMerged(row: CellRow, header: { line: number; names: string[] }, rep
   for (const { column, cell } of open) {
     const text = withCurrency(cell).trim();
     const isNumber = isFigure(text) && sortOf(text) !== 'date' && !/^0\d/.test(text);
-    const isAmount = isNumber && column > 0 && !KEY_NAME.test(header.names[column] ?? '');
+    const name = header.names[column] ?? '';
+    const isAmount = isNumber && (column > 0 || isMoney(name)) && !KEY_NAME.test(name);
     if (isAmount) numbers.push(column);
     if (isAmount && !repeatsNumbers) continue;
     while (cells.length < column) cells.push('');

@@ -7,8 +7,10 @@ import { checkUnits } from './mixed-units.ts';
 import { checkUnpivots } from './unpivoted-totals.ts';
 
 export async function checkValues(query: QueryContext, tables: LoadedTable[]): Promise<void> {
+  await checkUnpivots(query);
   for (const loaded of tables) {
     await checkJoinedTotals(query, loaded, tables);
-    for (const check of [checkUnits, checkJsonPaths, checkUnpivots]) await check(query, loaded.table);
+    await checkUnits(query, loaded.table);
+    await checkJsonPaths(query, loaded.table);
   }
 }

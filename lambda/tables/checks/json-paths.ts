@@ -2,6 +2,7 @@
 import { quote } from '../../core/errors.ts';
 import { type Extraction, extractionsIn } from '../../sql/json-usage.ts';
 import { fold, identifier } from '../../sql/sql.ts';
+import { namesOfTable } from '../../sql/statement.ts';
 import { callOf, constantOf, expressionToSql, type Node, nodesOf, wrap } from '../../sql/tree.ts';
 import { literalsComparedWith } from '../../sql/usage.ts';
 import type { QueryContext } from '../query/context.ts';
@@ -10,13 +11,13 @@ import type { Table } from '../table.ts';
 import { checkDateLiterals } from '../types/date-literals.ts';
 
 /** The same extraction from the table itself, whatever the statement calls that. */
-function inTable({ node }: Extraction, columns: string[]): Node | undefined {
+function inTable({ node }: Extraction, tableNames: string[]): Node {
   const copy = structuredClone(node);
   const reference = nodesOf(copy).find(({ column_names }) => column_names)!;
-  const start = reference.column_names!.findIndex((name) => columns.includes(fold(name)));
-  reference.column_names = reference.column_names!.slice(start);
+  const [first, ...others] = reference.column_names!;
+  if (others.length > 0 && tableNames.includes(fold(first!))) reference.column_names = others;
   delete copy.alias;
-  return start < 0 ? undefined : copy;
+  return copy;
 }
 
 function inLowerCase(extraction: Node): Node {
@@ -29,7 +30,7 @@ function inLowerCase(extraction: Node): Node {
   return copy;
 }
 
-export async function checkJsonPaths({ session, statement }: QueryContext, { name, columns }: Table): Promise<void> {
+export async function checkJsonPaths({ session, statement }: QueryContext, { name }: Table): Promise<void> {
   async function firstOf(node: Node, condition = 'true'): Promise<string | undefined> {
     const values = `SELECT ${(await expressionToSql(session, [node]))[0]}::VARCHAR AS text FROM ${identifier(name)}`;
     const sql = `SELECT left(text, 100) FROM (${values}) WHERE text IS NOT NULL AND ${condition} LIMIT 1`;
@@ -37,8 +38,7 @@ export async function checkJsonPaths({ session, statement }: QueryContext, { nam
   }
   const byPath = Map.groupBy(extractionsIn(statement.tree ?? {}), ({ path }) => path);
   for (const [path, same] of byPath) {
-    const node = inTable(same[0]!, columns.map(fold));
-    if (!node) continue;
+    const node = inTable(same[0]!, namesOfTable(statement, name));
     const value = await firstOf(node);
     const isTriedInOtherCase = byPath.keys().some((other) => other !== path && fold(other) === fold(path));
     if (value === undefined && !isTriedInOtherCase && (await firstOf(inLowerCase(node))) !== undefined)
@@ -52,12 +52,19 @@ export async function checkJsonPaths({ session, statement }: QueryContext, { nam
       same.map((one) => one.node),
     );
     checkDateLiterals(path, [value], literals);
-    const [, key] = /^\{\s*"([^"]*)"/.exec(value ?? '') ?? [];
-    const plain = literals.find(({ text, isPrefix }) => !isPrefix && !/^[{[]|^null$/.test(text));
-    if (key !== undefined && plain && (await firstOf(node, "text[1] <> '{'")) === undefined)
+    const isAccented = literals.some(({ text }) => text.normalize('NFD') !== text);
+    if (isAccented && (await firstOf(node, 'text <> nfc_normalize(text)')) !== undefined)
       throw new StatementError(
-        `${quote(path)} holds objects, which do not compare with ${quote(plain.text)}.`,
-        `Add one of their keys to the path, such as ${quote(key)}.`,
+        `${quote(path)} has accents that are stored apart from their letters.`,
+        'Pass it through nfc_normalize.',
       );
+    const plain = literals.find(({ text, isPrefix }) => !isPrefix && !/^[{[]|^null$/.test(text));
+    const isNested = /^(\{\s*"|\[\s*["{\d])/.test(value ?? '');
+    if (!plain || !isNested || (await firstOf(node, "NOT json_valid(text) OR text[1] NOT IN ('{', '[')")) !== undefined)
+      continue;
+    const [kinds, hint] = value!.startsWith('{')
+      ? ['objects', 'Add one of their keys to the path.']
+      : ['lists', 'Add [*] to the path, and use list_contains.'];
+    throw new StatementError(`${quote(path)} holds ${kinds}, which do not compare with ${quote(plain.text)}.`, hint);
   }
 }

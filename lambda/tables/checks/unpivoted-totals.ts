@@ -1,52 +1,60 @@
 // UNPIVOT makes rows of a column of totals too, and their sum then counts each amount twice.
 import { quote } from '../../core/errors.ts';
-import { isTotalLabel, rarity } from '../../formats/totals/signs.ts';
+import { isMeanLabel, isTotalLabel, rarity } from '../../formats/totals/signs.ts';
 import { addsUp, addTo, noRows } from '../../formats/totals/sum.ts';
 import { asRefusal, EngineError } from '../../sql/pool.ts';
-import { fold, identifier } from '../../sql/sql.ts';
+import { fold } from '../../sql/sql.ts';
 import type { Statement } from '../../sql/statement.ts';
-import { expressionToSql, type Node, nodesOf } from '../../sql/tree.ts';
+import { columnNamesIn, type Node, nodesOf, selectOf, treeToSql } from '../../sql/tree.ts';
+import { isAggregate } from '../../sql/usage.ts';
 import type { QueryContext } from '../query/context.ts';
 import { StatementError } from '../statement-error.ts';
-import type { Table } from '../table.ts';
 
 /** Against a column without a label adding up others by chance. */
 const RARE = 1000;
 
-/** The stars that are unpivoted, where the statement aggregates the values and does not look at their names. */
-function blindStars({ tree, names, aggregated }: Statement): Node[] {
-  return nodesOf(tree ?? {}).flatMap(({ unpivot_names = [], pivots = [] }) => {
-    const isBlind = !pivots.some((pivot) => pivot.unpivot_names?.some((name) => names.has(fold(name))));
-    const isAggregated = unpivot_names.some((name) => aggregated.has(fold(name)));
-    return isBlind && isAggregated ? nodesOf(pivots).filter(({ type }) => type === 'STAR') : [];
-  });
+/** Whether the statement aggregates an UNPIVOT's values, and neither filters nor groups them by their names. */
+function isBlind({ selects, aggregated }: Statement, { unpivot_names = [], pivots = [] }: Node): boolean {
+  const looking = selects.flatMap(({ where_clause = {}, select_list = [], group_expressions = [] }) =>
+    nodesOf(select_list).some(isAggregate) ? [where_clause, ...select_list, ...group_expressions] : where_clause,
+  );
+  const seen = new Set(nodesOf(looking).flatMap(columnNamesIn).map(fold));
+  const names = pivots.flatMap((pivot) => pivot.unpivot_names ?? []);
+  return unpivot_names.some((name) => aggregated.has(fold(name))) && !names.some((name) => seen.has(fold(name)));
 }
 
-/** Whether an amount is the sum of the first two or more of the others. */
-function closes(amount: number, others: number[], isLabelled: boolean): boolean {
+/** Whether a column's sum is that of the first two or more of the others, or their mean. */
+function closes(label: string, amount: number, others: number[]): boolean {
+  const isLabelled = isTotalLabel(label);
   const run = noRows();
-  return others.some((other) => {
+  const fits = (other: number): boolean => {
     if (other !== 0) addTo(run, other);
-    return run.count > 1 && addsUp(run, amount, isLabelled ? 'label' : undefined);
-  });
+    return (
+      run.count > 1 && addsUp(run, isMeanLabel(label) ? amount * run.count : amount, isLabelled ? 'label' : undefined)
+    );
+  };
+  return (isLabelled || rarity(amount) > RARE) && others.some(fits);
 }
 
-export async function checkUnpivots({ session, statement }: QueryContext, { name }: Table): Promise<void> {
-  for (const star of blindStars(statement)) {
-    const [columns] = await expressionToSql(session, [{ ...star, columns: true }]);
-    const sql = `SELECT sum(TRY_CAST(${columns} AS DOUBLE)) FROM ${identifier(name)}`;
-    const result = await session.query(sql).catch(asRefusal);
+export async function checkUnpivots({ session, statement }: QueryContext): Promise<void> {
+  for (const unpivot of nodesOf(statement.tree ?? {}).filter((node) => node.pivots && isBlind(statement, node))) {
+    const star = nodesOf(unpivot.pivots!).find(({ type }) => type === 'STAR');
+    if (!star) continue;
+    const { cte_map } = statement.tree!.statements![0]!.node;
+    const columns = await treeToSql(
+      session,
+      selectOf([{ ...star, columns: true }], { from_table: unpivot.source!, cte_map: cte_map! }),
+    );
+    const result = await session.query(`SELECT sum(TRY_CAST(COLUMNS(*) AS DOUBLE)) FROM (${columns})`).catch(asRefusal);
     if (result instanceof EngineError) continue;
     const sums = result.rows[0]!.map(Number);
-    const total = result.columns.find(({ name: column }, at) => {
-      const isLabelled = isTotalLabel(column.replaceAll('_', ' '));
-      const sides = [sums.slice(0, at).reverse(), sums.slice(at + 1)];
-      return (isLabelled || rarity(sums[at]!) > RARE) && sides.some((side) => closes(sums[at]!, side, isLabelled));
-    });
-    if (total)
-      throw new StatementError(
-        `${quote(total.name)} adds up other columns, and UNPIVOT would count it with them.`,
-        'Add it to EXCLUDE, or list the columns.',
-      );
+    const total = result.columns.find(({ name }, at) =>
+      [sums.slice(0, at).reverse(), sums.slice(at + 1)].some((side) =>
+        closes(name.replaceAll('_', ' '), sums[at]!, side),
+      ),
+    );
+    if (!total) continue;
+    const message = `${quote(total.name)} sums up other columns, and UNPIVOT would count it with them.`;
+    throw new StatementError(message, 'Add it to EXCLUDE, or list the columns.');
   }
 }

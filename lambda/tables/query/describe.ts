@@ -40,8 +40,8 @@ export interface Description {
   rows: unknown[][];
   /** The columns of Parquet strings whose order as text may not be the one that is meant. */
   misranked: string[];
-  /** With `isRanked`, the least strings of a column in Parquet's row groups. */
-  leastOf(column: string): unknown[];
+  /** With `isRanked`, the least and greatest strings of a column in Parquet's row groups. */
+  endsOf(column: string): unknown[];
   /** The keys of the sampled files that have totals. With `rowCount`, a sign in a large Parquet file counts too. */
   filesWithTotals: string[];
   notes: string[];
@@ -74,7 +74,7 @@ export function describeTable(request: DescribeRequest, context: RunContext): Pr
       parts: table.parts,
       rows: rowCount > 0 && parquet.length === 0 ? await session.rows(`FROM data LIMIT ${rowCount}`) : [],
       misranked: table.columns.filter((name) => mayRankOtherwise(boundsOf(name))),
-      leastOf: (column) => boundsOf(column).map(({ leaf, min }) => leaf.type === 'VARCHAR' && min),
+      endsOf: (column) => boundsOf(column).flatMap(({ leaf, min, max }) => (leaf.type === 'VARCHAR' ? [min, max] : [])),
       filesWithTotals: [...loaded.filesWithTotals, ...query.withTotals, ...query.totalNames.keys()],
       notes,
       doubts: [...loaded.loadDoubts, ...loaded.doubts].filter(({ hasDefault }) => !hasDefault),

@@ -3,7 +3,7 @@ import { memoryBudget, reserveMemory } from '../../core/memory.ts';
 import { fetchChunks, storedColumnsIn, type Wanted } from '../../formats/parquet/chunks.ts';
 import { blameParquet, isParquet } from '../../formats/parquet/footer.ts';
 import { EngineError, MAX_ENGINES } from '../../sql/pool.ts';
-import { mayBeUnit } from '../checks/mixed-units.ts';
+import { mayBeUnit } from '../checks/unit-columns.ts';
 import type { Table } from '../table.ts';
 import { createViews, type TableView } from '../view.ts';
 import { type QueryContext, TotalsFound } from './context.ts';

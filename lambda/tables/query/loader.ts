@@ -1,6 +1,6 @@
 // From a table's arguments to its typed view: find its files, skip those that the statement rules out, load the rest.
 // Each step is remembered, since settling a doubt asks for the same table again with a little changed.
-import { hasCode } from '../../core/errors.ts';
+import { hasCode, ignoring } from '../../core/errors.ts';
 import { MASKS } from '../../core/masks.ts';
 import type { ObjectSummary } from '../../core/s3-client.ts';
 import type { TotalName } from '../../formats/totals/total-name.ts';
@@ -10,9 +10,9 @@ import type { TableDoubt, TableOptions } from '../../formats/rows/options.ts';
 import { fold } from '../../sql/sql.ts';
 import type { Statement } from '../../sql/statement.ts';
 import { usesOf } from '../../sql/uses.ts';
-import { mayBeUnit } from '../checks/mixed-units.ts';
+import { mayBeUnit } from '../checks/unit-columns.ts';
 import { distinctDoubts } from '../doubts.ts';
-import { twinDoubts } from '../folder-twins.ts';
+import { openTwins, twinDoubts } from '../folder-twins.ts';
 import { UNREADABLE } from '../load.ts';
 import { namesOfPath } from '../nested-fields.ts';
 import { checkPartedColumns } from '../parted-columns.ts';
@@ -32,7 +32,7 @@ import { withKeyColumn } from './key-column.ts';
 import { loadParts } from './parts.ts';
 import { keysToRead } from './pruning.ts';
 import { rankedJsonDoubts } from './ranked-json.ts';
-import { type FileSelection, selectForPreview, selectNeeded } from './selection.ts';
+import { type FileSelection, selectForPreview, selectNeeded, selectNext } from './selection.ts';
 import { picksNames, soughtRows } from '../totals/sought-rows.ts';
 
 export interface LoadedTable extends TypedTable {
@@ -250,7 +250,12 @@ export function createLoader(
       if (!hasCode(error, 'Unsupported')) throw error;
     });
     const hasOwnKeys = !restriction && statement.names.has(KEY_COLUMN) && !some?.table.hasKeyColumn;
-    if (some?.isSettled && !hasOwnKeys && !readsAll) return some;
+    if (some?.isSettled && !hasOwnKeys && !readsAll) {
+      const hasTwins = !restriction && openTwins(some.table, table, statement.names).length > 0;
+      const next = hasTwins ? selectNext(files, selection) : undefined;
+      const { loadDoubts = [] } = (next && (await loadSome(next).catch(ignoring(...UNREADABLE)))) ?? {};
+      return { ...some, loadDoubts: [...some.loadDoubts, ...loadDoubts.filter(({ kind }) => kind === 'folder')] };
+    }
     try {
       return await loadSome(selectNeeded(files, undefined, 'none', maxScanSize));
     } catch (error) {

@@ -33,6 +33,13 @@ function sampleOf(files: TableFile[], budget: number, most = Infinity): Set<Tabl
   return chosen;
 }
 
+/** The beginning of the file after the last that is read, which is where late rows land. */
+export function selectNext(all: TableFile[], { files }: FileSelection): FileSelection | undefined {
+  const last = files.findLast(({ isRuledOut }) => !isRuledOut);
+  const next = last && all[all.findIndex(({ key }) => key === last.key) + 1];
+  return next && { files: [{ ...next, sampleSize: SMALLEST_SAMPLE, isRuledOut: true }], unread: 0, ruledOut: 0 };
+}
+
 export function selectForPreview(all: TableFile[], maxScanSize: number, size = PREVIEW_SIZE): FileSelection {
   const budget = Math.min(size, maxScanSize * PREVIEW_SHARE);
   const chosen = sampleOf(all, budget, Math.ceil(size / SMALLEST_SAMPLE));

@@ -9,6 +9,7 @@ import { StatementError } from '../statement-error.ts';
 const DATE_LITERAL = /^\d{4}-\d\d?(?:$|-\d\d?(?:$|[T ]\d))/;
 const DATE_VALUE =
   /^(?:19|20)\d\d(?:[-/.M]\d\d?(?:$|[-/.]\d)|(?:[01]\d)(?:[0-3]\d)?(?:$|[T ]))|^\d\d?[-/.]\d\d?[-/.]\d{4}/;
+const YEAR_LAST = /^\d\d?[-/.]\d\d?[-/.]\d{4}/;
 const TIME_TYPE = /^(DATE|TIME)[^[]*$/;
 const CLOCK = /^\d\d?:\d\d(?::\d\d)?$/;
 
@@ -17,10 +18,12 @@ const shapeOf = (text: string): string => text.replace(/\d/g, '0');
 const isDate = ({ text, isPrefix }: ComparedLiteral): boolean =>
   DATE_LITERAL.test(text) || (isPrefix === true && /^(19|20)\d\d$/.test(text));
 
-export const mayBeDate = (literal: ComparedLiteral): boolean => isDate(literal) || CLOCK.test(literal.text);
+export const mayBeDate = (literal: ComparedLiteral): boolean =>
+  isDate(literal) || CLOCK.test(literal.text) || YEAR_LAST.test(literal.text);
 
 export function isSpeltOtherwise(value: string, literal: ComparedLiteral): boolean {
   const { text, isStart } = literal;
+  if (YEAR_LAST.test(text)) return DATE_LITERAL.test(value);
   if (CLOCK.test(text) ? !CLOCK.test(value) : !isDate(literal) || !DATE_VALUE.test(value)) return false;
   const [own, shape] = [shapeOf(value), shapeOf(text)];
   // Any later day of a month is greater than the month.

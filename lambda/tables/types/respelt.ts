@@ -8,6 +8,8 @@ import { matches, MONTH_AND_YEAR, replaced, whole } from './spellings.ts';
 
 /** The unit in `types` that gives each code one spelling. */
 const PLAIN = 'plain';
+/** The one that joins each accent to its letter. */
+const NFC = 'nfc';
 /** The one that keeps a log's `-`. */
 export const DASHES = 'dashes';
 
@@ -15,14 +17,15 @@ const UUID = '[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}';
 const IS_UUID = whole(UUID);
 const IS_NAMED_MONTH = whole(MONTH_AND_YEAR);
 
-/** Without the apostrophe of an export or the `.0` of pandas, a UUID in lower case, and each accent one with its letter. */
+/** Without the apostrophe of an export or the `.0` of pandas, and a UUID in lower case. */
 function plainCode(text: string): string {
-  return `if(${matches(text, UUID)}, lower(${text}), ${replaced(`nfc_normalize(${text})`, String.raw`^'|^(\d+)\.0$`, String.raw`\1`)})`;
+  return `if(${matches(text, UUID)}, lower(${text}), ${replaced(text, String.raw`^'|^(\d+)\.0$`, String.raw`\1`)})`;
 }
 
 /** The units that spell a text otherwise. */
 export const RESPELLINGS = new Map([
   [PLAIN, plainCode],
+  [NFC, (text: string): string => `nfc_normalize(${text})`],
   [DASHES, (text: string): string => `coalesce(${text}, '-')`],
 ]);
 
@@ -39,7 +42,7 @@ function respeltCode(name: string, samples: string[]): string | undefined {
 export function accentQuestion(samples: string[]): FieldDoubt | undefined {
   const parted = samples.find((value) => value.normalize() !== value);
   if (parted === undefined) return undefined;
-  const plain = { meaning: 'With each accent joined to its letter (NFC)', request: { type: 'VARCHAR', unit: PLAIN } };
+  const plain = { meaning: 'With each accent joined to its letter', request: { type: 'VARCHAR', unit: NFC } };
   const cause = `holds text such as ${excerpt(parted)}, whose accents are stored apart from their letters`;
   return { kind: 'type', cause, choices: [AS_TEXT, plain], changesGroups: true };
 }

@@ -7,6 +7,7 @@ import { checkDateLiterals } from '../../tables/types/date-literals.ts';
 import { isMisranked } from '../../tables/types/ranks.ts';
 import { requestFor } from '../../tables/types/types.ts';
 import type { CheckedTable } from './catalog.ts';
+import { checkCurrencies, currenciesOf } from './currencies.ts';
 import { datesComparedWith } from './literals.ts';
 import { resultPage, runAhead } from './execution.ts';
 import { rankedBy } from './ranking.ts';
@@ -35,7 +36,7 @@ async function sampleOf(
   return columns.map((_, at) => rows.flatMap((row) => row[at] || []));
 }
 
-/** Refuses to rank strings that stand for numbers or times, unless `types` says that they are text. */
+/** Refuses to mix currencies, and to rank strings that stand for numbers or times unless `types` says that they are text. */
 export async function checkGlueStrings(
   service: AthenaService,
   tables: CheckedTable[],
@@ -44,8 +45,16 @@ export async function checkGlueStrings(
 ): Promise<void> {
   const isOpen = (name: string): boolean => rankedBy(statement)(name) && requestFor(options, name)?.type !== 'VARCHAR';
   await mapAll(tables, PARALLEL_QUERIES, async (table) => {
+    const { StorageDescriptor, PartitionKeys = [] } = table.definition;
+    const priced = currenciesOf(
+      statement,
+      [...(StorageDescriptor?.Columns ?? []), ...PartitionKeys].map(({ Name }) => Name!),
+    );
     const columns = [...table.strings].filter(
-      ([name]) => isOpen(name) || datesComparedWith(statement)(name).length > 0,
+      ([name]) =>
+        priced.some(([, currency]) => currency === name) ||
+        isOpen(name) ||
+        datesComparedWith(statement)(name).length > 0,
     );
     const unknown = columns.flatMap(([name, values]) => (values.length === 0 ? name : []));
     const sample = await sampleOf(service, table, unknown);
@@ -54,6 +63,7 @@ export async function checkGlueStrings(
       [...new Set(sample[unknown.indexOf(name)] ?? values)],
     ]);
     for (const [name, values] of seen) checkDateLiterals(name, values, datesComparedWith(statement)(name));
+    checkCurrencies(priced, (name) => new Map(seen).get(name) ?? []);
     const [column] = seen.find(([name, values]) => isOpen(name) && isMisranked(values)) ?? [];
     if (column === undefined) return;
     const message = `Glue declares ${quote(column)} of ${quote(table.table)} a string, so Athena would rank its values as text, with "9" above "1200".`;

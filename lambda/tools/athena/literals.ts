@@ -21,21 +21,27 @@ export const datesComparedWith = perObject(({ sql }: TrinoStatement): ((column: 
     found.flatMap(([name, literal]) => (name === column.toLowerCase() ? literal : [])).filter(mayBeDate);
 });
 
-/** Gives the values that a column is searched for, unless the statement also tests it for NULL. */
-export const valuesSoughtIn = perObject(({ sql }: TrinoStatement): ((column: string) => string[]) => {
+/** Gives the first words after each mention of a column, or none if the statement tests it for NULL. */
+const testsOf = perObject(({ sql }: TrinoStatement): ((column: string) => string[]) => {
   const tokens = tokenize(sql);
+  const wordsAfter = (at: number): string =>
+    tokens
+      .slice(at + 1, at + 4)
+      .map(({ text }) => text)
+      .join(' ');
   return (column) => {
     const tests = tokens.flatMap((token, at) =>
-      isName(token) && token.text === column.toLowerCase()
-        ? tokens
-            .slice(at + 1, at + 4)
-            .map(({ text }) => text)
-            .join(' ')
-        : [],
+      isName(token) && token.text === column.toLowerCase() ? wordsAfter(at) : [],
     );
-    if (tests.some((test) => test.startsWith('is null'))) return [];
-    return tests.flatMap((test) =>
-      /^(= - 1|< 0)(?![\d.])/.test(test) ? '-1' : (/^(?:=|in \() '([^']*)'/.exec(test)?.[1] ?? []),
-    );
+    return tests.some((test) => /^is (not )?null/.test(test)) ? [] : tests;
   };
 });
+
+export const valuesSoughtIn = (statement: TrinoStatement, column: string): string[] =>
+  testsOf(statement)(column).flatMap((test) =>
+    /^(= - 1|< 0)(?![\d.])/.test(test) ? '-1' : (/^(?:=|in \() '([^']*)'/.exec(test)?.[1] ?? []),
+  );
+
+/** Whether a column meets a test that other values pass, and NULL does not. */
+export const isNegatedIn = (statement: TrinoStatement, column: string): boolean =>
+  testsOf(statement)(column).some((test) => /^(not like|not in \(|< >|! =) '(?!-?')/.test(test));

@@ -10,14 +10,12 @@ import { openContent } from '../../../formats/content.ts';
 import { type Description, describeTable } from '../../../tables/query/describe.ts';
 import type { Column } from '../../../formats/rows/part.ts';
 import { folderDoubts, folderPartitions, NO_VALUE, type Partitions } from '../../../tables/partitions.ts';
-import { columnIn } from '../../../tables/table.ts';
-import { readAsNull } from '../../../tables/statement-error.ts';
-import { checkDateLiterals } from '../../../tables/types/date-literals.ts';
 import { castSql, requestFor } from '../../../tables/types/types.ts';
 import { type S3Folder, urlOf } from '../locations.ts';
-import type { TableDoubt, TableOptions } from '../../../formats/rows/options.ts';
+import type { TableDoubt } from '../../../formats/rows/options.ts';
 import { ambiguous } from '../../../tables/doubts.ts';
-import { datesComparedWith, valuesSoughtIn } from '../literals.ts';
+import { datesComparedWith } from '../literals.ts';
+import { currenciesOf } from '../currencies.ts';
 import { rankedBy } from '../ranking.ts';
 import { mayRead, type TrinoStatement } from '../statement.ts';
 import { type FileLayout, type FolderReading, type GlueDefinition, notForAthena } from './definition.ts';
@@ -26,40 +24,10 @@ import { listFolder } from './listing.ts';
 import { LOG_FORMATS, logLayout } from './logs.ts';
 import { parquetLayout } from './parquet.ts';
 import { csvLayout, jsonLayout } from './records.ts';
+import { checkSample, keepsText } from './sample-checks.ts';
 
 const HEAD_SIZE = 64 * KB;
 const SAMPLED_ROWS = 1000;
-
-/** Whether `types` only says that a column's strings are text. */
-function keepsText(options: TableOptions, name: string, type: string): boolean {
-  const request = requestFor(options, name);
-  return request?.type === 'VARCHAR' && !request.isLenient && type.includes('VARCHAR');
-}
-
-/** Only footers are sampled, so the strings that they do not clear are refused in a statement that ranks them. */
-function checkRanks(sample: Description, options: TableOptions, statement: TrinoStatement): void {
-  for (const [at, { name, type }] of sample.columns.entries()) {
-    const literals = datesComparedWith(statement)(name);
-    if (type !== 'VARCHAR' || literals.length === 0) continue;
-    const folders = [...sample.table.partitions.byKey.values()].map((own) => own.get(fold(name)));
-    const values = [...folders, ...sample.rows.map((row) => row[at]), ...sample.leastOf(name)];
-    checkDateLiterals(name, values, literals);
-  }
-  const column = sample.misranked.find((name) => rankedBy(statement)(name) && !keepsText(options, name, 'VARCHAR'));
-  if (column === undefined) return;
-  const remedy = `Pass types: ${JSON.stringify({ [column]: 'VARCHAR' })}, and CAST in sql what is no text. `;
-  throw notForAthena(`it would rank the strings of ${quote(column)} as text, with "9" above "1200"`, remedy);
-}
-
-/** A mark that the sample has as a value, as `""` beside an empty cell, stays one. */
-function checkSought({ columns, parts, rows }: Description, statement: TrinoStatement): void {
-  for (const [at, { name }] of columns.entries()) {
-    const isMark = (text: string): boolean =>
-      parts.some((part) => columnIn(part, name)?.nullMarks?.includes(text)) && rows.every((row) => row[at] !== text);
-    const mark = valuesSoughtIn(statement)(name).find(isMark);
-    if (mark !== undefined) throw readAsNull(name, mark);
-  }
-}
 
 function layoutOf(
   sample: Description,
@@ -158,8 +126,7 @@ async function defineFiles(
     context,
   );
 
-  checkRanks(sample, options, statement);
-  checkSought(sample, statement);
+  checkSample(sample, options, statement);
 
   const keys = values.columns.map(({ name, type }) => ({ name, request: requestFor(options, name) ?? { type } }));
   if (keys.some(({ request }) => request.unit)) throw notForAthena('it has no ranks', 'Parse the folders in sql. ');
@@ -204,7 +171,10 @@ export async function defineTable(
   if (!lake) return defineFiles(folder, reading, statement, first, context);
   checkSettled(first.doubts, reading, statement, context);
   const definition = defineLake(folder, first);
-  if (first.columns.some(({ name }) => rankedBy(statement)(name) || datesComparedWith(statement)(name).length > 0))
-    checkRanks(await describeTable({ ...request, isRanked: true }, context), options, statement);
+  const names = first.columns.map(({ name }) => name);
+  const isChecked = (name: string): boolean =>
+    rankedBy(statement)(name) || datesComparedWith(statement)(name).length > 0;
+  if (names.some(isChecked) || currenciesOf(statement, names).length > 0)
+    checkSample(await describeTable({ ...request, isRanked: true }, context), options, statement);
   return definition;
 }
