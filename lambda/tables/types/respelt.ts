@@ -40,10 +40,9 @@ function respeltCode(name: string, samples: string[]): string | undefined {
 
 /** macOS stores accents apart from their letters, which looks the same and equals nothing that is typed. */
 export function accentQuestion(samples: string[]): FieldDoubt | undefined {
-  const parted = samples.find((value) => value.normalize() !== value);
-  if (parted === undefined) return undefined;
+  if (samples.every((value) => value.normalize() === value)) return undefined;
   const plain = { meaning: 'With each accent joined to its letter', request: { type: 'VARCHAR', unit: NFC } };
-  const cause = `holds text such as ${excerpt(parted)}, whose accents are stored apart from their letters`;
+  const cause = 'has accents that are stored apart from their letters';
   return { kind: 'type', cause, choices: [AS_TEXT, plain], changesGroups: true };
 }
 
