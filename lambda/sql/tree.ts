@@ -53,6 +53,7 @@ export interface Node {
   orders?: { expression: Node }[];
   modifiers?: { type: string; orders?: { expression: Node }[]; distinct_on_targets?: Node[] }[];
   group_expressions?: Node[];
+  group_sets?: number[][];
   aggregate_handling?: string;
   having?: Node;
   condition?: Node;
@@ -63,6 +64,7 @@ export interface Node {
   /** The body of a common table expression. */
   query_node?: Node;
   aliases?: string[];
+  replace_list?: { key: string; value: Node }[];
   rename_list?: unknown[];
   /** Set on a star that is written COLUMNS(). */
   columns?: boolean;

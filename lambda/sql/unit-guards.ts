@@ -1,6 +1,16 @@
-// A copy of a statement that fails where it would add up or rank amounts whose units, in another column, differ.
+// Copies of a statement that fail where it would add up or rank amounts whose units, in another column, differ.
 import { fold } from './sql.ts';
-import { argumentsOf, callOf, columnNamesIn, constantOf, type Node, nodesOf, type Tree, wrap } from './tree.ts';
+import {
+  argumentsOf,
+  callOf,
+  childrenOf,
+  columnNamesIn,
+  constantOf,
+  type Node,
+  nodesOf,
+  type Tree,
+  wrap,
+} from './tree.ts';
 import { isAggregate, sortKeysOf } from './usage.ts';
 
 /** The macro that gives the unit of an amount, or NULL, and the one that hands on a value unless two units differ. */
@@ -9,92 +19,146 @@ export const ONE_UNIT = '/one_unit';
 
 const KEEPS_UNIT = /^([-+]|abs|round|floor|ceil|nullif|ifnull)$/i;
 /** A factor with another name may be a rate of exchange. */
-const PLAIN_FACTOR = /qty|quantity|units|count|items|hours|tax|vat|discount|menge/;
+const PLAIN_FACTOR = /(^|[ _])(qty|quantity|units|count|items|hours|tax|vat|discount|menge)([ _](rate|sold))?$/;
+const OVER_ALL = { class: 'WINDOW', type: 'WINDOW_AGGREGATE', start: 'UNBOUNDED_PRECEDING', end: 'CURRENT_ROW_RANGE' };
 
-interface Pair {
-  /** A folded name. */
-  amount: string;
+export interface Measured {
+  amounts: string[];
   unit: string;
-  /** What may stand before the amount's name: the table's names, and the structs that hold it, which are `path`. */
-  qualifiers: string[];
+  /** The structs that hold both. */
   path: string[];
+  /** The folded names of other tables and of structs, whose amounts are not these. */
+  otherOwners: string[];
 }
+
+/** A column of amounts, and the reference to its unit at some place in the statement. */
+interface Origin {
+  amount: string;
+  unit: Node;
+}
+
+type OriginOf = (node: Node) => Origin | undefined;
 
 const lastName = ({ column_names }: Node): string => fold(column_names?.at(-1) ?? '');
 const namesIn = (node: object): string[] => nodesOf(node).flatMap(columnNamesIn).map(fold);
-const renamed = (call: Node, name: string, value: Node): Node => ({
-  ...call,
-  function_name: name,
-  qualified_name: { path: [name] },
-  arguments: [{ expression: value }],
-  alias: '',
-});
-const OVER_ALL = { class: 'WINDOW', type: 'WINDOW_AGGREGATE', start: 'UNBOUNDED_PRECEDING', end: 'CURRENT_ROW_RANGE' };
+/** Without those of subqueries. */
+const ownNodes = (node: object): Node[] =>
+  childrenOf(node).flatMap((child) => (child.type?.endsWith?.('_NODE') ? [] : [child, ...ownNodes(child)]));
+
+function renamed(call: Node, name: string, value: Node): Node {
+  return {
+    ...call,
+    function_name: name,
+    qualified_name: { path: [name] },
+    arguments: [{ expression: value }],
+    alias: '',
+  };
+}
 
 /** The operands whose unit an expression has. */
-function carriedBy(node: Node, { unit }: Pair): Node[] {
+function carriedBy(node: Node): Node[] {
   const name = node.function_name ?? '';
   const operands = argumentsOf(node);
-  const isPlain = (factor: Node): boolean => namesIn(factor).every((own) => PLAIN_FACTOR.test(own));
-  // It converts them, or picks one unit.
-  if (namesIn(node).includes(fold(unit))) return [];
+  const isPlain = (factor: Node = {}): boolean => namesIn(factor).every((own) => PLAIN_FACTOR.test(own));
   if (node.else_expr) return [node.else_expr, ...node.case_checks!.map(({ then_expr }) => then_expr)];
   if (node.class === 'CAST' || node.type === 'OPERATOR_COALESCE') return node.children ?? [node.child!];
-  if (name === '*') return operands.filter((_, at) => isPlain(operands[1 - at]!));
-  if (name === '/') return isPlain(operands[1]!) ? [operands[0]!] : [];
+  if (name === '*') return operands.filter((_, at) => isPlain(operands[1 - at]));
+  if (name === '/') return isPlain(operands[1]) ? operands.slice(0, 1) : [];
   return KEEPS_UNIT.test(name) || (isAggregate(node) && operands.length === 1) ? operands : [];
 }
 
-/** Nothing if no result of the statement is in the amounts' unit. */
-export function withUnitGuards(original: Tree, pair: Pair): Tree | undefined {
-  const { amount, unit, qualifiers, path } = pair;
-  const tree = structuredClone(original);
-  const nodes = nodesOf(tree);
-  const root = tree.statements![0]!.node;
-
-  /** The reference to the unit that an expression is in. */
-  function unitIn(node: Node, aliases: string[] = []): Node | undefined {
+/** Follows the amounts through expressions and aliases. One that names the unit converts them, or picks one unit. */
+function originsIn(nodes: Node[], { amounts, unit, path, otherOwners }: Measured): OriginOf {
+  const known = new Map(amounts.map((amount) => [fold(amount), amount]));
+  function originOf(node: Node): Origin | undefined {
     const { column_names: names } = node;
-    if (!names)
-      return carriedBy(node, pair)
-        .values()
-        .map((one) => unitIn(one, aliases))
-        .find(Boolean);
-    const name = lastName(node);
-    const isOwn = name === amount && (names.length > 1 ? qualifiers.includes(fold(names.at(-2)!)) : path.length === 0);
-    const sources = isOwn || aliases.includes(name) ? [] : nodes.filter(({ alias = '' }) => fold(alias) === name);
-    const isIn = isOwn || sources.some((source) => unitIn(source, [...aliases, name]));
-    return isIn ? { class: 'COLUMN_REF', type: 'COLUMN_REF', column_names: [...names.slice(0, -1), unit] } : undefined;
+    if (!names) return namesIn(node).includes(fold(unit)) ? undefined : carriedBy(node).map(originOf).find(Boolean);
+    const amount = known.get(lastName(node));
+    const parent = fold(names.at(-2) ?? '');
+    if (amount === undefined || (path.length > 0 ? parent !== fold(path.at(-1)!) : otherOwners.includes(parent)))
+      return undefined;
+    return { amount, unit: { class: 'COLUMN_REF', type: 'COLUMN_REF', column_names: [...names.slice(0, -1), unit] } };
   }
-
-  /** Of a value in a SELECT's list, which may be that of a group. */
-  function unitOfItem(item: Node): Node | undefined {
-    const own = unitIn(item);
-    const call = nodesOf(item).find((node) => node.class === 'FUNCTION' && isAggregate(node) && unitIn(node));
-    return own && (call ? renamed(call, 'min', callOf(UNIT_OF, argumentsOf(call)[0]!, own)) : own);
+  const aliased = nodes.flatMap((node) => [
+    ...(node.class && node.alias ? [{ key: node.alias, value: node }] : []),
+    ...(node.replace_list ?? []),
+  ]);
+  for (let size = 0; size < known.size; ) {
+    size = known.size;
+    for (const { key, value } of aliased) {
+      const origin = known.has(fold(key)) ? undefined : originOf(value);
+      if (origin) known.set(fold(key), origin.amount);
+    }
   }
+  const converted = aliased.filter(({ value }) => !originOf(value));
+  for (const { key } of converted) known.delete(fold(key));
+  return originOf;
+}
 
-  const guard = (value: Node, call: Node, units: Node): Node =>
-    callOf(ONE_UNIT, value, renamed(call, 'min', units), renamed(call, 'max', units));
-  const showsUnit = ({ select_list = [] }: Node): boolean =>
-    select_list.some((item) => item.type === 'STAR' || lastName(item) === fold(unit));
+/** The unit of a value, which may be that of a group. */
+function unitOf(value: Node, { unit }: Origin): Node {
+  const call = [value, ...ownNodes(value)].find((node) => node.class === 'FUNCTION' && isAggregate(node));
+  const own = callOf(UNIT_OF, call ? (argumentsOf(call)[0] ?? value) : value, unit);
+  return structuredClone(call ? renamed(call, 'min', own) : own);
+}
 
-  const calls = nodes.filter(isAggregate).flatMap((call) => {
-    const value = argumentsOf(call)[/^arg|_by$/i.test(call.function_name!) ? 1 : 0];
-    const own = value && unitIn(value);
-    return own ? { call, units: structuredClone(callOf(UNIT_OF, value, own)) } : [];
+const guard = (value: Node, call: Node, units: Node, { amount }: Origin): Node =>
+  callOf(ONE_UNIT, value, constantOf(amount), renamed(call, 'min', units), renamed(call, 'max', units));
+
+/** The guards of a SELECT's aggregates, unless it groups by the unit. Each is put in place by calling it. */
+function aggregateGuards(select: Node, originOf: OriginOf, unit: string): (() => void)[] {
+  const { select_list = [], having, group_sets = [] } = select;
+  const isGrouped = group_sets.length < 2 && select_list.some((item) => lastName(item) === unit);
+  return ownNodes([select_list, having ?? {}]).flatMap((call) => {
+    const value = isAggregate(call) ? argumentsOf(call)[/^arg|_by$/i.test(call.function_name!) ? 1 : 0] : undefined;
+    const origin = value && originOf(value);
+    if (!origin || namesIn(call).includes(unit) || (isGrouped && call.class === 'FUNCTION')) return [];
+    const units = unitOf(value, origin);
+    return () => wrap(call, (inner) => guard(inner, inner, units, origin));
   });
-  const isTop = root.modifiers?.some(({ type }) => type === 'LIMIT_MODIFIER') && !showsUnit(root);
-  const [key] = isTop ? sortKeysOf(root) : [];
-  const item = key && (root.select_list?.find(({ alias }) => alias && fold(alias) === lastName(key)) ?? key);
-  const sorted = item && structuredClone(unitOfItem(item));
-  // An inner SELECT hands the unit on with its amounts.
-  const added = nodes.flatMap((select) => {
-    const own = select === root || showsUnit(select) ? undefined : select.select_list?.map(unitOfItem).find(Boolean);
-    return own ? { select, own: structuredClone(own) } : [];
-  });
-  for (const { select, own } of added) select.select_list!.push({ ...own, alias: unit });
-  if (sorted) root.select_list!.push(guard(constantOf('1'), OVER_ALL, callOf(UNIT_OF, constantOf('1'), sorted)));
-  for (const { call, units } of calls) wrap(call, (inner) => guard(inner, inner, units));
-  return calls.length > 0 || sorted ? tree : undefined;
+}
+
+/** For the first rows by amount, unless they show their units. */
+function topGuard(root: Node, originOf: OriginOf, unit: string): Node | undefined {
+  const { select_list = [], modifiers = [] } = root;
+  const showsUnit = select_list.some(({ type }) => type === 'STAR') || namesIn(select_list).includes(unit);
+  const [key] = !showsUnit && modifiers.some(({ type }) => type === 'LIMIT_MODIFIER') ? sortKeysOf(root) : [];
+  const item = key && (select_list.find(({ alias }) => alias && fold(alias) === lastName(key)) ?? key);
+  const origin = item && originOf(item);
+  return origin && guard(constantOf('1'), OVER_ALL, unitOf(item, origin), origin);
+}
+
+/** Has each subquery in FROM or WITH hand on the unit with its amounts. */
+function handOnUnits(nodes: Node[], originOf: OriginOf, unit: string): void {
+  for (const { class: kind, subquery, query_node } of nodes) {
+    const items = ((kind ? undefined : subquery?.node) ?? query_node)?.select_list ?? [];
+    const item = items.find(originOf);
+    const hasUnit = items.some((one) => one.type === 'STAR' || fold(one.alias ?? lastName(one)) === unit);
+    if (item && !hasUnit) items.push({ ...unitOf(item, originOf(item)!), alias: unit });
+  }
+}
+
+/**
+ * The guards need the unit where the amounts are, which SQL may not allow. So there are several copies, the one that
+ * shows most first, and none if no result of the statement is in the amounts' unit.
+ *
+ * @param isRanked Whether sorting by the amounts counts too.
+ */
+export function* withUnitGuards(original: Tree, measured: Measured, isRanked: boolean): Generator<Tree> {
+  const unit = fold(measured.unit);
+  for (const hasTop of isRanked ? [true, false] : [false]) {
+    for (const handsOn of [false, true]) {
+      const tree = structuredClone(original);
+      const nodes = nodesOf(tree);
+      const root = tree.statements![0]!.node;
+      const originOf = originsIn(nodes, measured);
+      const top = hasTop ? topGuard(root, originOf, unit) : undefined;
+      const guards = nodes.flatMap((node) => (node.select_list ? aggregateGuards(node, originOf, unit) : []));
+      if (hasTop ? !top : guards.length === 0) continue;
+      if (handsOn) handOnUnits(nodes, originOf, unit);
+      for (const put of guards) put();
+      if (top) root.select_list!.push(top);
+      yield tree;
+    }
+  }
 }

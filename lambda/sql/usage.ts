@@ -1,6 +1,6 @@
 // Which columns does a statement compute with? The others it only passes through to its result, or does not read.
 import { fold } from './sql.ts';
-import { argumentsOf, childrenOf, columnNamesIn, type Node, nodesOf, operandsOf } from './tree.ts';
+import { argumentsOf, childrenOf, columnNamesIn, type Node, nodesOf, operandsOf, textsOf } from './tree.ts';
 
 interface Usage {
   /** Folded names. */
@@ -235,6 +235,16 @@ export function comparedLiterals(tree: object): Map<string, ComparedLiteral[]> {
   return byColumn(tree, (node) => {
     const { operands = [], literals = [] } = comparisonIn(node) ?? {};
     return [operands, literals];
+  });
+}
+
+export const hasAccents = (text: string): boolean => text.normalize('NFD') !== text;
+
+/** The strings with accents that each column is compared with or searched for. */
+export function accentedTexts(tree: object): Map<string, string[]> {
+  return byColumn(tree, (node) => {
+    const operands = String(node.type).startsWith('COMPARE_') ? operandsOf(node) : argumentsOf(node);
+    return [operands, textsOf(operands).filter(hasAccents)];
   });
 }
 

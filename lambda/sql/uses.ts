@@ -2,7 +2,7 @@
 import { castTexts, parsedNumbers } from './casts.ts';
 import { excludedValues, soughtValues } from './sought-values.ts';
 import type { Node } from './tree.ts';
-import { appliedFunctions, type ComparedLiteral, comparedLiterals } from './usage.ts';
+import { accentedTexts, appliedFunctions, type ComparedLiteral, comparedLiterals } from './usage.ts';
 
 export interface Uses {
   /** Those that it is compared with. */
@@ -14,6 +14,8 @@ export interface Uses {
   castTexts: string[];
   /** The values that a negated test leaves out, which NULL fails too. */
   excluded: string[];
+  /** The strings with accents that meet it. */
+  accented: string[];
   /** The expressions by which the statement reads its text as a number. */
   parses: Node[];
 }
@@ -21,7 +23,15 @@ export interface Uses {
 /** By folded name. */
 export type ColumnUses = { [Kind in keyof Uses]: ReadonlyMap<string, Uses[Kind]> };
 
-export const NO_USES: Uses = { literals: [], functions: [], sought: [], castTexts: [], excluded: [], parses: [] };
+export const NO_USES: Uses = {
+  literals: [],
+  functions: [],
+  sought: [],
+  castTexts: [],
+  excluded: [],
+  accented: [],
+  parses: [],
+};
 
 export function columnUses(tree: object): ColumnUses {
   return {
@@ -30,6 +40,7 @@ export function columnUses(tree: object): ColumnUses {
     sought: soughtValues(tree),
     castTexts: castTexts(tree),
     excluded: excludedValues(tree),
+    accented: accentedTexts(tree),
     parses: parsedNumbers(tree),
   };
 }

@@ -15,8 +15,8 @@ import { DATE_ORDERS, dateOf, dayWords } from './types/spellings.ts';
 /** The file's value is none of the folder's spellings. */
 const IS_OTHER = `(lower(own) = lower(folder) OR TRY_CAST(own AS DOUBLE) = TRY_CAST(folder AS DOUBLE)
   OR list_contains(days, TRY_CAST(folder AS DATE))) IS NOT TRUE`;
-/** It is of the folder's kind, and so no other word for the same, as January is for 01. */
-const IS_ALIKE = `TRY_CAST(own AS DOUBLE) + TRY_CAST(folder AS DOUBLE) IS NOT NULL
+/** It is of the folder's kind, and so no other word for the same, as January and 202601 are for 01. */
+const IS_ALIKE = `TRY_CAST(own AS DOUBLE) + TRY_CAST(folder AS DOUBLE) IS NOT NULL AND strlen(own) < strlen(folder) + 3
   OR list_count(days) > 0 AND TRY_CAST(folder AS DATE) IS NOT NULL`;
 
 /** Of Parquet, only the footers are looked at. */

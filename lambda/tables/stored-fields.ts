@@ -25,8 +25,6 @@ const MAX_SEARCHED_ROWS = 100_000;
 
 /** What a statement does with a field. It never changes a type, and only spares the search for doubts that cannot matter. */
 export interface FieldUses {
-  /** One of its strings has a letter with an accent. */
-  hasAccents: boolean;
   isRanked(path: string): boolean;
   isUsed(column: string, path: string): boolean;
   of(this: void, path: string): Uses;
@@ -110,7 +108,7 @@ export async function fieldsToClassify(
   const tried = texts.filter(({ path }) => uses.of(path).functions.includes('try_cast'));
   const dated = texts.filter(({ path }) => uses.of(path).literals.some(mayBeDate));
   const isSmall = table.parts.filter(isParquet).reduce((sum, { rowCount }) => sum + rowCount, 0) <= MAX_SEARCHED_ROWS;
-  const accented = uses.hasAccents && isSmall ? texts.filter(({ column, path }) => uses.isUsed(column, path)) : [];
+  const accented = isSmall ? texts.filter(({ path }) => uses.of(path).accented.length > 0) : [];
   const joined = others.filter(
     ({ types }) => types.some((type) => FLOAT_TYPE.test(type)) && types.some((type) => LONG.test(type)),
   );

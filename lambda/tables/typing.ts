@@ -22,7 +22,7 @@ const MAX_DIGITS = 38;
 
 type TypingOptions = NaNOptions & { hasWideDecimals?: boolean };
 
-const UNUSED: FieldUses = { hasAccents: false, isRanked: () => false, isUsed: () => false, of: () => NO_USES };
+const UNUSED: FieldUses = { isRanked: () => false, isUsed: () => false, of: () => NO_USES };
 
 export interface TypedTable extends TableView {
   doubts: TableDoubt[];

@@ -25,7 +25,20 @@ describe.each(Object.keys(WRITERS))('in %s', (ending) => {
     ['SELECT land, sum(amount) AS s FROM data GROUP BY ALL ORDER BY s LIMIT 1', refusal('JPY')],
     ['SELECT arg_max(land, amount) FROM data', refusal('JPY')],
     ['SELECT sum(s) FROM (SELECT land, sum(amount) AS s FROM data GROUP BY 1)', refusal('JPY')],
-    ['SELECT sum(amount) FROM (SELECT amount FROM data UNION ALL SELECT 1)', refusal('JPY')],
+    ['SELECT land FROM data WHERE amount > (SELECT avg(amount) FROM data)', refusal('JPY')],
+    ['SELECT land, sum(amount) / sum(sum(amount)) OVER () FROM data GROUP BY 1', refusal('JPY')],
+    ["SELECT 'n', sum(qty) FROM data UNION ALL SELECT 'due', sum(amount) FROM data", refusal('JPY')],
+    ['SELECT "currency code", sum(amount) FROM data GROUP BY ROLLUP (1)', refusal('JPY')],
+    ['SELECT land FROM data WHERE amount > (SELECT avg(amount) FROM data WHERE qty < 6) AND qty < 6', 'ec'],
+    ['SELECT round(sum(sum(amount)) OVER ()) FROM data WHERE qty < 6 GROUP BY land', '37 / 37'],
+    [`PIVOT (SELECT amount, "currency code" c FROM data) ON c IN ('USD', 'JPY') USING sum(amount)`, '37|900'],
+    [
+      'SELECT c, sum(amount) FROM (SELECT "currency code" c, amount FROM data) GROUP BY 1 ORDER BY 1',
+      'JPY|900 / USD|37',
+    ],
+    ['SELECT sum(amount)::INT FROM (SELECT * REPLACE (amount * rate AS amount) FROM data)', '46'],
+    ['SELECT amount, count(*) FROM data WHERE qty < 6 GROUP BY 1 ORDER BY 1 DESC LIMIT 1', '25|1'],
+    ['SELECT sum("*"(amount)) FROM data', refusal('Binder')],
     ['SELECT land, sum(amount) FROM data GROUP BY 1 ORDER BY 1', 'ec|25 / jp|900 / us|12'],
     ["WITH a AS (SELECT land, amount FROM data) SELECT sum(amount) FROM a WHERE land <> 'jp'", '37'],
     ["SELECT sum(amount) FILTER (qty < 6), sum(if(land = 'jp', amount, 0)) FROM data", '37|900'],
@@ -150,6 +163,7 @@ describe.each(Object.keys(WRITERS))('in %s', (ending) => {
     ['07', 7],
     ['mon', 'Mon'],
     ['01', 'January'],
+    ['01', 202601],
   ])('the folder %s agrees with %s', async (folder, own) => {
     expect(
       await folders(

@@ -4,7 +4,7 @@ import { type Extraction, extractionsIn } from '../../sql/json-usage.ts';
 import { fold, identifier } from '../../sql/sql.ts';
 import { namesOfTable } from '../../sql/statement.ts';
 import { callOf, constantOf, expressionToSql, type Node, nodesOf, wrap } from '../../sql/tree.ts';
-import { literalsComparedWith } from '../../sql/usage.ts';
+import { hasAccents, literalsComparedWith } from '../../sql/usage.ts';
 import type { QueryContext } from '../query/context.ts';
 import { StatementError } from '../statement-error.ts';
 import type { Table } from '../table.ts';
@@ -36,7 +36,9 @@ export async function checkJsonPaths({ session, statement }: QueryContext, { nam
     const sql = `SELECT left(text, 100) FROM (${values}) WHERE text IS NOT NULL AND ${condition} LIMIT 1`;
     return (await session.tryRows<[string]>(sql))?.[0]?.[0];
   }
-  const byPath = Map.groupBy(extractionsIn(statement.tree ?? {}), ({ path }) => path);
+  const aliases = new Set(nodesOf(statement.tree ?? {}).map(({ alias = '' }) => fold(alias)));
+  const stored = extractionsIn(statement.tree ?? {}).filter(({ column }) => !aliases.has(fold(column)));
+  const byPath = Map.groupBy(stored, ({ path }) => path);
   for (const [path, same] of byPath) {
     const node = inTable(same[0]!, namesOfTable(statement, name));
     const value = await firstOf(node);
@@ -52,7 +54,7 @@ export async function checkJsonPaths({ session, statement }: QueryContext, { nam
       same.map((one) => one.node),
     );
     checkDateLiterals(path, [value], literals);
-    const isAccented = literals.some(({ text }) => text.normalize('NFD') !== text);
+    const isAccented = literals.some(({ text }) => hasAccents(text));
     if (isAccented && (await firstOf(node, 'text <> nfc_normalize(text)')) !== undefined)
       throw new StatementError(
         `${quote(path)} has accents that are stored apart from their letters.`,

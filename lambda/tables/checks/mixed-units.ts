@@ -1,13 +1,12 @@
 // Amounts in several currencies or units have no sum, mean or order.
 import { quote } from '../../core/errors.ts';
-import { isMoney } from '../../formats/rows/columns.ts';
+import { groupBy } from '../../formats/rows/part.ts';
 import { asRefusal, EngineError } from '../../sql/pool.ts';
-import { fold, identifier, literal } from '../../sql/sql.ts';
+import { fold, identifier } from '../../sql/sql.ts';
 import { namesOfTable } from '../../sql/statement.ts';
-import { nodesOf, treeToSql } from '../../sql/tree.ts';
-import { ONE_UNIT, UNIT_OF, withUnitGuards } from '../../sql/unit-guards.ts';
+import { nodesOf, type Tree, treeToSql } from '../../sql/tree.ts';
+import { type Measured, ONE_UNIT, UNIT_OF, withUnitGuards } from '../../sql/unit-guards.ts';
 import type { QueryContext } from '../query/context.ts';
-import { binds } from '../query/readings.ts';
 import { StatementError } from '../statement-error.ts';
 import type { Table } from '../table.ts';
 import { KNOWN_MEASURE, matches, matchesPadded, MISSING, replaced } from '../types/spellings.ts';
@@ -15,7 +14,7 @@ import { isCurrency, mayBeUnit, unitOf } from './unit-columns.ts';
 
 /** One of these shows that a column `unit` holds no departments. */
 const MEASURES = `${KNOWN_MEASURE}|byte|second|minute|hour|hr|day|[tlcf]|oz|tonne|gal|mile|ft|[mg]wh|hpa|pc|percent|%|count|\\w+/\\w+`;
-const MIXED = 'Mixed units: ';
+const MIXED = /^Invalid Input Error: Mixed units: (\[".*"\])$/;
 /** Of a longer result, later groups are not looked at. */
 const MAX_ROWS = 10_000;
 
@@ -37,47 +36,52 @@ function macrosFor(unit: string): string {
       );
   return `CREATE OR REPLACE MACRO ${identifier(UNIT_OF)}(amount, unit) AS
       if(amount <> 0 AND NOT ${matchesPadded(text, MISSING)}, ${plain}, NULL);
-    CREATE OR REPLACE MACRO ${identifier(ONE_UNIT)}(value, one, other) AS
-      if(one <> other, error(${literal(MIXED)} || to_json([one, other])), value)`;
+    CREATE OR REPLACE MACRO ${identifier(ONE_UNIT)}(value, name, one, other) AS
+      if(one <> other, error('Mixed units: ' || to_json([name, one, other])), value)`;
 }
 
-/** Two of the units that meet in one of the statement's results. Where it cannot be told, two that the table has. */
-async function unitsMixed(query: QueryContext, table: string, amount: string[], unit: string): Promise<string[]> {
-  const { session, statement } = query;
-  const path = amount.slice(0, -1);
-  const own = [...path, ...namesOfTable(statement, table)].map(fold);
-  const guarded = withUnitGuards(statement.tree!, { amount: fold(amount.at(-1)!), unit, qualifiers: own, path });
-  if (!guarded) return [];
+async function checkMeasured({ session, statement }: QueryContext, table: string, measured: Measured): Promise<void> {
+  const { unit, path } = measured;
+  const copies = withUnitGuards(statement.tree!, measured, isCurrency(unit));
+  const first = copies.next().value as Tree | undefined;
+  if (!first) return;
   await session.query(macrosFor(unit));
-  const [values, units] = [amount, [...path, unit]].map((names) => names.map(identifier).join('.'));
   const isKnown = isCurrency(unit) ? 'true' : `bool_or(${matches('unit', `(?i:${MEASURES})`)})`;
-  const [all] =
-    (await session.tryRows<string[]>(`SELECT min(unit), max(unit)
-      FROM (SELECT ${identifier(UNIT_OF)}(${values}, ${units}) AS unit FROM ${identifier(table)})
-      HAVING min(unit) <> max(unit) AND ${isKnown}`)) ?? [];
-  if (!all) return [];
-  const tried = await session.query(await treeToSql(session, guarded), { maxRows: MAX_ROWS }).catch(asRefusal);
-  if (!(tried instanceof EngineError)) return [];
-  const [, found] = tried.message.split(MIXED);
-  if (found?.startsWith('[')) return JSON.parse(found);
-  const isAlone = statement.reads.every((read) => read.table === fold(table));
-  return isAlone && (await binds(query)) ? all : [];
+  const written = `SELECT DISTINCT ${[...path, unit].map(identifier).join('.')} AS text FROM ${identifier(table)}`;
+  const several =
+    await session.tryRows(`SELECT 1 FROM (SELECT ${identifier(UNIT_OF)}(1, text) AS unit FROM (${written}))
+    HAVING min(unit) <> max(unit) AND ${isKnown}`);
+  for (const copy of several?.length ? [first, ...copies] : []) {
+    const tried = await session.query(await treeToSql(session, copy), { maxRows: MAX_ROWS }).catch(asRefusal);
+    if (!(tried instanceof EngineError)) return;
+    const [, found] = MIXED.exec(tried.message) ?? [];
+    if (!found) continue;
+    const [amount, ...units] = JSON.parse(found) as [string, ...string[]];
+    throw mixedUnits([...path, amount].join('.'), unit, units);
+  }
 }
 
 export async function checkUnits(query: QueryContext, { name, columns }: Table): Promise<void> {
-  const { tree, uses, aggregated, names: named } = query.statement;
-  const isColumn = (own: string): boolean => columns.some((column) => fold(column) === fold(own));
-  const beside = columns.some((column) => mayBeUnit(query.statement, column))
-    ? columns.filter((column) => named.has(fold(column)))
-    : [];
-  const nested = nodesOf(tree ?? {}).flatMap(({ column_names: names = [] }) => {
-    const start = names.slice(0, -1).findIndex(isColumn);
-    return start >= 0 && aggregated.has(fold(names.at(-1)!)) && isMoney(names.at(-1)!) ? [names.slice(start)] : [];
-  });
-  for (const amount of tree ? [...beside.map((column) => [column]), ...nested] : []) {
-    const unit = amount.length > 1 ? unitOf(['currency'], amount.at(-1)!) : unitOf(columns, amount[0]!);
+  const { statement } = query;
+  const { tree, uses, aggregated, names, reads } = statement;
+  if (!tree) return;
+  const hasUnits = columns.some((column) => mayBeUnit(statement, column));
+  const pairs = (hasUnits ? columns.filter((column) => names.has(fold(column))) : []).map((amount) => ({
+    amount,
+    unit: unitOf(columns, amount),
+    path: [] as string[],
+  }));
+  for (const { column_names: [...path] = [] } of nodesOf(tree)) {
+    const amount = path.pop() ?? '';
+    const start = path.findIndex((own) => columns.some((column) => fold(column) === fold(own)));
+    if (start >= 0 && aggregated.has(fold(amount)))
+      pairs.push({ amount, unit: unitOf(['currency'], amount), path: path.slice(start) });
+  }
+  const otherTables = reads.flatMap(({ table }) => (table === fold(name) ? [] : namesOfTable(statement, table)));
+  const otherOwners = [...otherTables, ...columns.map(fold)];
+  for (const same of groupBy(pairs, ({ unit, path }) => [...path, unit].join())) {
+    const { unit, path } = same[0]!;
     if (unit === undefined || uses.functions.get(fold(unit))?.includes('count')) continue;
-    const units = await unitsMixed(query, name, amount, unit);
-    if (units.length > 0) throw mixedUnits(amount.join('.'), unit, units);
+    await checkMeasured(query, name, { amounts: same.map(({ amount }) => amount), unit, path, otherOwners });
   }
 }

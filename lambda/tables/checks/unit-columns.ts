@@ -14,6 +14,8 @@ const MEASURE =
 
 export const isCurrency = (column: string): boolean => CURRENCY.test(wordsOf(column));
 
+const namesUnits = (column: string): boolean => isCurrency(column) || UNIT.test(wordsOf(column));
+
 function mayBeUnitOf(column: string, amount: string): boolean {
   const [own, other] = [wordsOf(column), wordsOf(amount)];
   if (CURRENCY.test(own)) return isMoney(amount) && !OWN_CURRENCY.test(other) && !new RegExp(SIGN).test(amount);
@@ -24,7 +26,8 @@ function mayBeUnitOf(column: string, amount: string): boolean {
 
 /** Whether a column may hold the unit of amounts that the statement adds up or sorts, and so has to be read too. */
 export function mayBeUnit({ aggregated, ranked, isOrdered }: Statement, column: string): boolean {
-  return [...aggregated, ...((isOrdered && ranked) || [])].some((amount) => mayBeUnitOf(column, amount));
+  const amounts = namesUnits(column) ? [...aggregated, ...((isOrdered && ranked) || [])] : [];
+  return amounts.some((amount) => mayBeUnitOf(column, amount));
 }
 
 /** Of several, the one whose name starts as the amount's does, or else the nearest. */
@@ -40,5 +43,7 @@ export function unitOf(columns: string[], amount: string): string | undefined {
   const distance = (unit: string): number =>
     (firstWord(unit) === firstWord(amount) ? 0 : columns.length) +
     Math.abs(columns.indexOf(unit) - columns.indexOf(amount));
-  return columns.filter((unit) => mayBeUnitOf(unit, amount) && fits(unit)).sort((a, b) => distance(a) - distance(b))[0];
+  return columns
+    .filter((unit) => namesUnits(unit) && mayBeUnitOf(unit, amount) && fits(unit))
+    .sort((a, b) => distance(a) - distance(b))[0];
 }

@@ -132,9 +132,8 @@ function noteSelection(table: ResolvedTable, { unread, ruledOut }: FileSelection
   }
 }
 
-function fieldUses({ ranked, used, names, keys, isOrdered, uses, strings }: Statement): FieldUses {
+function fieldUses({ ranked, used, names, keys, isOrdered, uses }: Statement): FieldUses {
   return {
-    hasAccents: strings.values().some((text) => text.normalize('NFD') !== text),
     isRanked: (path) => namesOfPath(path).some((name) => ranked?.has(name) ?? isOrdered),
     isUsed: (column, path) =>
       used ? used.has(fold(column)) && namesOfPath(path).some((name) => names.has(name) || keys.has(name)) : true,
