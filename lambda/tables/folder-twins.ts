@@ -43,6 +43,8 @@ async function differs(
       (${foldersOf(alike)})[file_index::BIGINT + 1] AS folder FROM ${scanOf(alike)}`,
   );
   const pairs = `SELECT DISTINCT * FROM (${unionOf([...ofFooters, ...ofRows])}) WHERE own <> folder`;
+  // Mostly the two are equal, and reading dates is slow to plan.
+  if (await session.value(`SELECT count(*) = 0 FROM (${pairs})`)) return false;
   const days = DATE_ORDERS.map((order) => dateOf('words', order));
   const folders = partitions.byKey.values().map((values) => fold(values.get(fold(name)) ?? name));
   return session.value(`SELECT count(*) > 0

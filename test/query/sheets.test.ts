@@ -198,6 +198,7 @@ describe('a sheet', () => {
     ['SELECT sum(rate) AS rate FROM data ORDER BY rate', '35'],
     ['SELECT sum(hours) FROM data', '17'],
     ['SELECT max(rate) FROM data', '20'],
+    ['SELECT who, rate FROM data', 'Ann|20 / Bob|∅ / Cy|15'],
     ['SELECT sum(hours * rate) FROM data', ['190', '290']],
     ['SELECT count(*) FROM data WHERE rate = 20', ['1', '2']],
     ["SELECT rate FROM data WHERE who = 'Bob'", ['∅', '20']],

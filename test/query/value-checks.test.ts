@@ -281,3 +281,8 @@ test('an amount and its currency may be nested, and another table has its own', 
   expect(await from('SELECT sum(f.amount) FROM data, fees f')).toBe('6');
   expect(await from('SELECT sum(amount) FROM fees')).toBe('3');
 });
+
+test('a sign that has two encodings hides no question about the order of amounts', async () => {
+  const text = 'part\n9 k\u2126\n10 k\u2126\n';
+  expect(await outcome(text, { sql: 'SELECT max(part) FROM data' })).toEqual(['9 k\u2126', '10']);
+});

@@ -36,10 +36,12 @@ export function ranks({ ranked }: Statement, { column, path = column }: Doubt): 
 }
 
 /** A merged number counts once in a sum. Anywhere else it may be a rate, which its other rows would lack. */
-function readsSingly({ names, uses }: Statement, column: string): boolean {
+function readsSingly({ names, usedOrGrouped = names, selects, uses }: Statement, column: string): boolean {
   const functions = uses.functions.get(fold(column)) ?? [];
   const isSummed = functions.includes('sum') && functions.every((name) => /^(sum|min|max|order)$/.test(name));
-  return names.has(fold(column)) && (!isSummed || uses.literals.has(fold(column)));
+  // A filter may part a row from the one that shows its number.
+  const noticed = selects.some(({ where_clause }) => where_clause) ? names : usedOrGrouped;
+  return noticed.has(fold(column)) && (!isSummed || uses.literals.has(fold(column)));
 }
 
 /** A column that is only passed through is shown as written, and so no reading of it can make the answer wrong. */

@@ -18,7 +18,7 @@ import {
   TEXT_TYPE,
 } from './conversion.ts';
 import { asRanks, mayBeVersions, RANKS, rankQuestion, samplesOf, VERSION_NAME } from './ranks.ts';
-import { accentQuestion, RESPELLINGS, spellingQuestion } from './respelt.ts';
+import { RESPELLINGS, spellingQuestion } from './respelt.ts';
 import { asDatesWithSerials, serialChoices, SERIALS } from './serials.ts';
 import { trimmed, withoutWords } from './spellings.ts';
 
@@ -158,8 +158,6 @@ export async function infer(input: ConversionInput): Promise<Conversion> {
 
 /** What a file or folder declares as text stays text. Only its order is in doubt, where it could have another type. */
 export async function inferOrder(input: ConversionInput): Promise<Conversion> {
-  const accents = accentQuestion(samplesOf(valuesOf(input.tallies)));
-  if (accents) return { ...TEXT, question: accents };
   const inferred = await infer(input);
   const { type, orderQuestion, fits, offsets = [] } = inferred;
   const isLenient = straysOf(input.tallies, inferred).length > 0;

@@ -64,7 +64,7 @@ export function spellingQuestion(name: string, values: Tally[]): FieldDoubt | un
   } = Object.groupBy(samples, (value) =>
     IS_NAMED_MONTH.test(value) ? 'named' : /^\d{4}-(0[1-9]|1[0-2])$/.test(value) ? 'iso' : 'other',
   );
-  if (named.length === 0 || iso.length === 0 || other) return accentQuestion(samples);
+  if (named.length === 0 || iso.length === 0 || other) return undefined;
   const months = {
     meaning: 'As the first days of months',
     request: { type: 'DATE' },

@@ -21,7 +21,7 @@ import { checkDateLiterals } from './date-literals.ts';
 import { EMPTY, follow, infer, inferOrder, straysOf, TEXT, valuesOf } from './decision.ts';
 import { fallbackOf } from './fallbacks.ts';
 import { asRanks, RANKS, samplesOf } from './ranks.ts';
-import { RESPELLINGS } from './respelt.ts';
+import { accentQuestion, RESPELLINGS } from './respelt.ts';
 import { MISSING, matchesPadded, withoutWords } from './spellings.ts';
 
 /** A column of the table that some parts store without a type. */
@@ -203,7 +203,10 @@ async function typeField(ctx: TableContext, profiles: Profiles, column: string, 
   if (!request)
     await checkParses(ctx.session, field.path, conversion, uses, findValue.bind(null, ctx, field, decision));
   const current = request ?? { type: NUMBER_TYPE.test(conversion.type) ? 'NUMBER' : conversion.type };
-  const ofUses = request ? undefined : (castQuestion(conversion, tallies, uses) ?? fallbackOf(conversion, uses));
+  const accents = conversion.type === TEXT.type ? accentQuestion(samplesOf(tallies)) : undefined;
+  const ofUses = request
+    ? undefined
+    : (accents ?? castQuestion(conversion, tallies, uses) ?? fallbackOf(conversion, uses));
   const { question = ofUses, orderQuestion } = conversion;
   // Only text has a start, so a column in doubt would be compared as it is written.
   const asText = uses.literals.filter(
