@@ -1,10 +1,8 @@
 // Delimited text as a table: finds its dialect, and gives its records to a grid.
 import { ToolError } from '../../core/errors.ts';
-import { formatSize } from '../../core/limits.ts';
+import { formatSize, MB } from '../../core/limits.ts';
 import { SPACE } from '../bytes/ascii.ts';
-import { isWanted, type TableContext } from '../rows/context.ts';
-import { parseOnce } from '../rows/parse-once.ts';
-import type { Part } from '../rows/part.ts';
+import type { TableContext } from '../rows/context.ts';
 import { type Input, MAX_RECORD_SIZE, type TableReader } from '../rows/reader.ts';
 import { copyText, type TextSink } from '../rows/text.ts';
 import { type Dialect, dialectWith, guessDialects, NO_DELIMITER, repairingReader } from './dialect.ts';
@@ -12,11 +10,11 @@ import { createFindings } from '../grid/findings.ts';
 import { createGrid, type Grid } from '../grid/grid.ts';
 import type { GridSource } from '../grid/grid-file.ts';
 import { isSampleFull } from '../grid/header.ts';
+import { type DelimitedCopy, parseAhead, partsOf } from './parts.ts';
 import { PlainLines } from './plain-lines.ts';
 import { PROTECTED } from './protected.ts';
 import type { TextRecord } from './records.ts';
 import { flag, type Row } from '../grid/row.ts';
-import { type GridCopy, reconcileHeaders } from '../grid/siblings.ts';
 
 /** The least text that is decoded to read one record. */
 const MIN_WINDOW = 64;
@@ -28,10 +26,8 @@ const COMMA_STYLE_ZERO = /^ - ( {2})?$/;
 const SEPARATOR_LINE = /^"?sep=([^"\r\n])"?[^\w\r\n]*(\r\n?|\n)/i;
 /** Some programs save a web page as `.xls`, and a failed download is often an error page. */
 const MARKUP = /^\s*<(\?xml|!doctype|html|table)[\s>]/i;
-/** What a cell takes in a table of the engine, beside its text. */
-const CELL_SIZE = 10;
-
-type DelimitedCopy = GridCopy & { lineCount?: number };
+/** A little under twice the 8 million bytes that the engine gives a thread at a time. */
+const SECTION_SIZE = 14 * MB;
 
 function chooseDialect({ options, notes, doubts }: TableContext, key: string, head: string, stated?: string): Dialect {
   const given = options.delimiter ?? stated;
@@ -72,6 +68,8 @@ function delimitedSink(ctx: TableContext, input: Input): TextSink<DelimitedCopy>
     ...input,
     findings,
     delimiter,
+    // The files of a table share their scans.
+    sectionSize: ctx.wanted && !input.isOneOfMany ? SECTION_SIZE : undefined,
     declared: (column) => (protectedColumns.has(column) ? 'string' : undefined),
     interpret({ cells, written = [], line }, { figures }) {
       // Excel pads a cell on both sides, and parts none with bars.
@@ -169,7 +167,11 @@ function delimitedSink(ctx: TableContext, input: Input): TextSink<DelimitedCopy>
       bytes = bytes.subarray(at);
       at = 0;
       if (bytes.length > MAX_RECORD_SIZE && !grid?.hasEnded()) throw tooLong(input.label, line);
-      await grid?.spool.flush();
+      if (!grid) return;
+      const { spool } = grid;
+      const sectionCount = spool.sectionCount();
+      await spool.flush();
+      if (spool.sectionCount() > sectionCount) parseAhead(ctx, grid.part(), { size: spool.size(), lineCount: line });
     },
     async finish(isWhole) {
       bytes = Buffer.concat([bytes, ...pieces]);
@@ -181,25 +183,6 @@ function delimitedSink(ctx: TableContext, input: Input): TextSink<DelimitedCopy>
       return { ...copy, lineCount: line };
     },
   };
-}
-
-/** Where all files have one header and only some columns are wanted, those are parsed once. */
-async function partsOf(copies: DelimitedCopy[], ctx: TableContext): Promise<Part[]> {
-  const parts = await reconcileHeaders(copies, ctx);
-  const layout = parts[0]?.layout;
-  if (!layout || !ctx.wanted || parts.some((part) => part.layout.id !== layout.id)) return parts;
-  const { wanted = [], unwanted = [] } = Object.groupBy(layout.columns, ({ name }) =>
-    isWanted(ctx, name) ? 'wanted' : 'unwanted',
-  );
-  const sizeOf = ({ size = 0, lineCount = 0 }: DelimitedCopy): number =>
-    CELL_SIZE * lineCount + size / layout.columns.length;
-  const size = copies.reduce((sum, copy) => sum + sizeOf(copy) * wanted.length, 0);
-  const slot = parts.length > 1 ? ['file_index::INTEGER AS slot'] : [];
-  const table = await parseOnce(ctx, parts, size, [...wanted.map(({ sql }) => sql), ...slot]);
-  if (!table) return parts;
-  const absent = unwanted.map(({ sql }) => `, error('A column was read that was not wanted.')::VARCHAR AS ${sql}`);
-  const parsed = { ...layout, isParsed: true, scan: () => `(SELECT *${absent.join('')} FROM ${table})` };
-  return parts.map((whole, at) => ({ ...whole, layout: parsed, whole, slot: parts.length > 1 ? at : undefined }));
 }
 
 export const csv: TableReader<DelimitedCopy> = {

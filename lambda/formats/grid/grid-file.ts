@@ -6,6 +6,7 @@ import type { Input } from '../rows/reader.ts';
 import type { Findings } from './findings.ts';
 import { checkWidth, type Outline } from './outline.ts';
 import { extentOf, type Row } from './row.ts';
+import { Sections } from './sections.ts';
 import { createSpool, type Span, type Spool } from './spool.ts';
 import { Survey } from '../totals/survey.ts';
 import type { Place } from '../totals/total-name.ts';
@@ -19,6 +20,8 @@ export interface GridSource extends Pick<Input, 'key' | 'label' | 'columnNames'>
   /** What the file says of a column's text. */
   declared(column: number): StoredColumn['declared'];
   nulls(): Parameters<Spool['scanner']>[0];
+  /** @default all rows are in one section */
+  sectionSize?: number | undefined;
   /** A column that has this value in every row. */
   constant?: { name: string; value: string } | undefined;
 }
@@ -46,8 +49,8 @@ export function createGridFile(
   { heading, names, headerRows, block, width, numbers }: Outline,
 ): GridFile {
   const { key, label, delimiter, constant } = source;
-  const file = ctx.session.createFile(label);
-  const spool = createSpool(file, delimiter ?? ',', width);
+  const sections = new Sections(ctx.session, label, source.sectionSize);
+  const spool = createSpool(sections, delimiter ?? ',', width);
   const isUsed = Array.from({ length: width }, (_, column) => Boolean((source.columnNames ?? names)[column]));
   // The header is written too, since other files of the table can show that it is data.
   const headerSpan = spool.addRow(names);
@@ -71,7 +74,7 @@ export function createGridFile(
   function partWith(own: string[]): Part {
     lastNames = own;
     const nulls = source.nulls();
-    const scan = spool.scanner(nulls);
+    const scanner = spool.scanner(nulls);
     const columns: StoredColumn[] = isUsed.flatMap((used, index) => {
       const unit = headerRows[1]?.cells[index];
       return used || own[index]
@@ -79,11 +82,11 @@ export function createGridFile(
         : [];
     });
     if (constant) columns.push({ name: constant.name, sql: literal(constant.value), type: 'VARCHAR' });
-    const id = JSON.stringify([scan([]), columns]);
+    const id = JSON.stringify([scanner.scan([]), columns]);
     for (const column of columns) column.hasNumbers = numbers.some((at) => column.sql === `c${at}`);
     for (const column of columns) column.isTrimmed = source.findings.has('padding');
-    const layout = { id, columns, scan, ...(delimiter && { delimiter }) };
-    return { key, file: file.name, layout, sample: survey?.sample };
+    const layout = { id, columns, ...scanner, ...(delimiter && { delimiter }) };
+    return { key, file: sections.all[0]!.file.name, layout, sample: survey?.sample };
   }
 
   async function rename(others: string[]): Promise<Part> {

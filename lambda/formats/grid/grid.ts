@@ -2,6 +2,7 @@
 // line and whatever the statement.
 import type { TableContext } from '../rows/context.ts';
 import type { TableDoubt } from '../rows/options.ts';
+import type { Part } from '../rows/part.ts';
 import type { RowFinding } from './findings.ts';
 import { createGridFile, type GridSource, type StoredRow } from './grid-file.ts';
 import { groupLabelDoubts, labelFiller } from './group-labels.ts';
@@ -34,6 +35,8 @@ export interface Grid extends Pick<Outline, 'width' | 'names' | 'groupMark'> {
    */
   addData(rows: Float64Array, count: number, line: number): number;
   add(row: Row): void;
+  /** Of the rows so far. */
+  part(): Part;
   /**
    * @param isWhole The last row that was added is the file's last.
    * @param end The rows of empty cells below it.
@@ -80,6 +83,8 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
   let hasLoneValues = false;
   let nextTable: TableDoubt | undefined;
   let hasEnded = false;
+
+  const part = (): Part => partWith(source.columnNames ?? names);
 
   function leaveOut(stored: StoredRow, finding: RowFinding): void {
     spool.erase(stored);
@@ -209,7 +214,7 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
     if (ctx.options.fill_down === undefined && !asWritten) ctx.doubts.push(...groupLabelDoubts(outline, key));
     const first = sample[titleCount]!.cells;
     const top = headerRow === undefined ? { key, heading, first, rename } : undefined;
-    return { parts: [partWith(source.columnNames ?? names)], size: spool.size(), top, nextTable };
+    return { parts: [part()], size: spool.size(), top, nextTable };
   }
 
   if (titleCount > 0) findings.count('title', sample[0]!.line, titleCount);
@@ -222,6 +227,7 @@ export function createGrid(ctx: TableContext, source: GridSource, sample: Row[])
     spool,
     survey,
     add,
+    part,
     finish,
     hasEnded: () => hasEnded,
     addData(rows, count, line) {

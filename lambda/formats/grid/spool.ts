@@ -1,10 +1,11 @@
 // The temporary file that a table's rows go to, in a form of which DuckDB's strict reader takes every line.
 import { KB, MB } from '../../core/limits.ts';
-import type { TempFile } from '../../sql/session.ts';
 import { list, literal } from '../../sql/sql.ts';
 import { LF } from '../bytes/ascii.ts';
 import { MAX_RECORD_SIZE } from '../rows/reader.ts';
 import { markOf } from '../csv/records.ts';
+import type { Layout } from '../rows/part.ts';
+import type { Sections } from './sections.ts';
 
 /** Where a row is in the file. */
 export interface Span {
@@ -23,13 +24,14 @@ export interface Spool {
   restore(span: Span, cells: string[]): Promise<void>;
   flush(): Promise<void>;
   size(): number;
+  sectionCount(): number;
   /** Gives the table expression over such files, whose columns are `c0`, `c1` and so on. */
-  scanner(nulls: { words: string[]; mayBeQuoted: boolean }): (files: string[]) => string;
+  scanner(nulls: { words: string[]; mayBeQuoted: boolean }): Pick<Layout, 'scan' | 'sections'>;
 }
 
 const inQuotes = (cell: string): string => `"${cell.replaceAll('"', '""')}"`;
 
-export function createSpool(file: TempFile, delimiter: string, usualWidth: number): Spool {
+export function createSpool(sections: Sections, delimiter: string, usualWidth: number): Spool {
   const needsQuotes = new RegExp(`["\\r\\n${markOf(delimiter)}]|^\ufeff`);
   // In a file of one column, DuckDB reads an empty line as a row.
   let width = Math.max(usualWidth, 2);
@@ -67,15 +69,16 @@ export function createSpool(file: TempFile, delimiter: string, usualWidth: numbe
       longestLine = Math.max(longestLine, longest);
     },
     size: () => size,
+    sectionCount: () => sections.all.length,
     erase: (span) => void erased.push(span),
-    restore: ({ position }, cells) => file.write(Buffer.from(lineOf(cells)), position),
+    restore: ({ position }, cells) => sections.replace(Buffer.from(lineOf(cells)), position),
     async flush() {
       const bytes = pending.length === 1 && erased.length === 0 ? pending[0]! : Buffer.concat(pending);
       for (const { position, length } of erased.splice(0)) {
-        if (position < flushedSize) await file.write(Buffer.alloc(length, LF), position);
+        if (position < flushedSize) await sections.replace(Buffer.alloc(length, LF), position);
         else bytes.fill(LF, position - flushedSize, position - flushedSize + length);
       }
-      await file.write(bytes, flushedSize);
+      await sections.append(bytes);
       pending = [];
       flushedSize = size;
     },
@@ -86,7 +89,13 @@ export function createSpool(file: TempFile, delimiter: string, usualWidth: numbe
         hive_partitioning = false, delim = ${literal(delimiter)}, new_line = '\\n', null_padding = ${width > usualWidth},
         nullstr = ${list(words)}, allow_quoted_nulls = ${mayBeQuoted}, parallel = ${!hasLineBreaks},
         max_line_size = ${longestLine > 256 * KB ? 4 * MAX_RECORD_SIZE : MB}, columns = {${columns.join()}}`;
-      return (files) => `read_csv(${list(files)}, ${options})`;
+      const scan = (files: string[]): string => `read_csv(${list(files)}, ${options})`;
+      if (sections.all.length === 1) return { scan };
+      const all = scan(sections.all.map(({ file }) => file.name));
+      return {
+        scan: () => `(SELECT *, 0 AS file_index FROM ${all})`,
+        sections: sections.all.map(({ file, changes }) => `${scan([file.name])} AS version${changes}`),
+      };
     },
   };
 }

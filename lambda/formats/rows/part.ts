@@ -66,6 +66,8 @@ export interface Layout {
   isParsed?: boolean;
   /** A table expression over the files, with `file_index` counting them from 0. */
   scan(files: string[]): string;
+  /** Of one long file, a table expression for each of its sections. It is another once that section has changed. */
+  sections?: string[];
   /** The condition that rows of that scan must meet, where some are deleted. */
   where?(files: string[]): string;
 }
