@@ -286,3 +286,9 @@ test('a sign that has two encodings hides no question about the order of amounts
   const text = 'part\n9 k\u2126\n10 k\u2126\n';
   expect(await outcome(text, { sql: 'SELECT max(part) FROM data' })).toEqual(['9 k\u2126', '10']);
 });
+
+test('one group among many that mixes currencies is found', async () => {
+  const rows = "SELECT range // 2 AS id, 5 AS price, if(range = 59999, 'EUR', 'USD') AS currency FROM range(60000)";
+  const sql = 'SELECT id, sum(price) OVER (PARTITION BY id) FROM data ORDER BY 1';
+  expect(await outcome(await parquet(rows), { sql }, 'a.parquet')).toEqual(refusal('"EUR" and in "USD"'));
+});

@@ -4,15 +4,15 @@ import { type Extraction, extractionsIn } from '../../sql/json-usage.ts';
 import { fold, identifier } from '../../sql/sql.ts';
 import { namesOfTable } from '../../sql/statement.ts';
 import { callOf, constantOf, expressionToSql, type Node, nodesOf, wrap } from '../../sql/tree.ts';
-import { hasAccents, literalsComparedWith } from '../../sql/usage.ts';
+import { type ComparedLiteral, hasAccents, literalsComparedWith } from '../../sql/usage.ts';
 import type { QueryContext } from '../query/context.ts';
 import { StatementError } from '../statement-error.ts';
 import type { Table } from '../table.ts';
 import { checkDateLiterals } from '../types/date-literals.ts';
 
 /** The same extraction from the table itself, whatever the statement calls that. */
-function inTable({ node }: Extraction, tableNames: string[]): Node {
-  const copy = structuredClone(node);
+function inTable(extraction: Node, tableNames: string[]): Node {
+  const copy = structuredClone(extraction);
   const reference = nodesOf(copy).find(({ column_names }) => column_names)!;
   const [first, ...others] = reference.column_names!;
   if (others.length > 0 && tableNames.includes(fold(first!))) reference.column_names = others;
@@ -30,43 +30,51 @@ function inLowerCase(extraction: Node): Node {
   return copy;
 }
 
-export async function checkJsonPaths({ session, statement }: QueryContext, { name }: Table): Promise<void> {
-  async function firstOf(node: Node, condition = 'true'): Promise<string | undefined> {
-    const values = `SELECT ${(await expressionToSql(session, [node]))[0]}::VARCHAR AS text FROM ${identifier(name)}`;
-    const sql = `SELECT left(text, 100) FROM (${values}) WHERE text IS NOT NULL AND ${condition} LIMIT 1`;
-    return (await session.tryRows<[string]>(sql))?.[0]?.[0];
-  }
-  const aliases = new Set(nodesOf(statement.tree ?? {}).map(({ alias = '' }) => fold(alias)));
-  const stored = extractionsIn(statement.tree ?? {}).filter(({ column }) => !aliases.has(fold(column)));
-  const byPath = Map.groupBy(stored, ({ path }) => path);
-  for (const [path, same] of byPath) {
-    const node = inTable(same[0]!, namesOfTable(statement, name));
-    const value = await firstOf(node);
-    const isTriedInOtherCase = byPath.keys().some((other) => other !== path && fold(other) === fold(path));
-    if (value === undefined && !isTriedInOtherCase && (await firstOf(inLowerCase(node))) !== undefined)
-      throw new StatementError(
-        `No record has ${quote(path)}, but some have it in another case.`,
-        'Spell its keys as json_keys shows them.',
-      );
+/** Gives the beginning of an extraction's first value whose `text` meets a condition. */
+type Finder = (extraction: Node, condition?: string) => Promise<string | undefined>;
 
-    const literals = literalsComparedWith(
-      statement.tree!,
-      same.map((one) => one.node),
-    );
-    checkDateLiterals(path, [value], literals);
-    const isAccented = literals.some(({ text }) => hasAccents(text));
-    if (isAccented && (await firstOf(node, 'text <> nfc_normalize(text)')) !== undefined)
-      throw new StatementError(
-        `${quote(path)} has accents that are stored apart from their letters.`,
-        'Pass it through nfc_normalize.',
-      );
-    const plain = literals.find(({ text, isPrefix }) => !isPrefix && !/^[{[]|^null$/.test(text));
-    const isNested = /^(\{\s*"|\[\s*["{\d])/.test(value ?? '');
-    if (!plain || !isNested || (await firstOf(node, "NOT json_valid(text) OR text[1] NOT IN ('{', '[')")) !== undefined)
-      continue;
-    const [kinds, hint] = value!.startsWith('{')
-      ? ['objects', 'Add one of their keys to the path.']
-      : ['lists', 'Add [*] to the path, and use list_contains.'];
-    throw new StatementError(`${quote(path)} holds ${kinds}, which do not compare with ${quote(plain.text)}.`, hint);
+/** @param first The first value at the path. */
+async function checkLiterals(
+  find: Finder,
+  { node, path }: Extraction,
+  first: string,
+  literals: ComparedLiteral[],
+): Promise<void> {
+  checkDateLiterals(path, [first], literals);
+  if (
+    literals.some(({ text }) => hasAccents(text)) &&
+    (await find(node, 'text <> nfc_normalize(text)')) !== undefined
+  ) {
+    const message = `${quote(path)} has accents that are stored apart from their letters.`;
+    throw new StatementError(message, 'Pass it through nfc_normalize.');
+  }
+  const plain = literals.find(({ text, isPrefix }) => !isPrefix && !/^[{[]|^null$/.test(text));
+  if (!plain || !/^(\{\s*"|\[\s*["{\d])/.test(first)) return;
+  if ((await find(node, "NOT json_valid(text) OR text[1] NOT IN ('{', '[')")) !== undefined) return;
+  const [kinds, hint] = first.startsWith('{')
+    ? ['objects', 'Add one of their keys to the path.']
+    : ['lists', 'Add [*] to the path, and use list_contains.'];
+  throw new StatementError(`${quote(path)} holds ${kinds}, which do not compare with ${quote(plain.text)}.`, hint);
+}
+
+export async function checkJsonPaths({ session, statement }: QueryContext, { name }: Table): Promise<void> {
+  const find: Finder = async (extraction, condition = 'true') => {
+    const [value] = await expressionToSql(session, [inTable(extraction, namesOfTable(statement, name))]);
+    const sql = `SELECT left(text, 100) FROM (SELECT ${value}::VARCHAR AS text FROM ${identifier(name)})
+      WHERE text IS NOT NULL AND ${condition} LIMIT 1`;
+    return (await session.tryRows<[string]>(sql))?.[0]?.[0];
+  };
+  const { tree = {} } = statement;
+  const aliases = new Set(nodesOf(tree).map(({ alias = '' }) => fold(alias)));
+  const stored = extractionsIn(tree).filter(({ column }) => !aliases.has(fold(column)));
+  for (const [path, same] of Map.groupBy(stored, (one) => one.path)) {
+    const nodes = same.map(({ node }) => node);
+    const first = await find(nodes[0]!);
+    const isTriedInOtherCase = stored.some((other) => other.path !== path && fold(other.path) === fold(path));
+    if (first !== undefined) await checkLiterals(find, same[0]!, first, literalsComparedWith(tree, nodes));
+    else if (!isTriedInOtherCase && (await find(inLowerCase(nodes[0]!))) !== undefined) {
+      const message = `No record has ${quote(path)}, but some have it in another case.`;
+      throw new StatementError(message, 'Spell its keys as json_keys shows them.');
+    }
   }
 }

@@ -14,9 +14,7 @@ import { isCurrency, mayBeUnit, unitOf } from './unit-columns.ts';
 
 /** One of these shows that a column `unit` holds no departments. */
 const MEASURES = `${KNOWN_MEASURE}|byte|second|minute|hour|hr|day|[tlcf]|oz|tonne|gal|mile|ft|[mg]wh|hpa|pc|percent|%|count|\\w+/\\w+`;
-const MIXED = /^Invalid Input Error: Mixed units: (\[".*"\])$/;
-/** Of a longer result, later groups are not looked at. */
-const MAX_ROWS = 10_000;
+const MIXED = /Mixed units\n(.*)\n(.*)\n(.*)/;
 
 export function mixedUnits(amount: string, unit: string, some: string[]): StatementError {
   const message = `${quote(amount)} is in ${some.map(quote).join(' and in ')}, as ${quote(unit)} shows, and the statement mixes them.`;
@@ -37,7 +35,7 @@ function macrosFor(unit: string): string {
   return `CREATE OR REPLACE MACRO ${identifier(UNIT_OF)}(amount, unit) AS
       if(amount <> 0 AND NOT ${matchesPadded(text, MISSING)}, ${plain}, NULL);
     CREATE OR REPLACE MACRO ${identifier(ONE_UNIT)}(value, name, one, other) AS
-      if(one <> other, error('Mixed units: ' || to_json([name, one, other])), value)`;
+      if(one <> other, error(concat_ws(chr(10), 'Mixed units', name, one, other)), value)`;
 }
 
 async function checkMeasured({ session, statement }: QueryContext, table: string, measured: Measured): Promise<void> {
@@ -52,12 +50,12 @@ async function checkMeasured({ session, statement }: QueryContext, table: string
     await session.tryRows(`SELECT 1 FROM (SELECT ${identifier(UNIT_OF)}(1, text) AS unit FROM (${written}))
     HAVING min(unit) <> max(unit) AND ${isKnown}`);
   for (const copy of several?.length ? [first, ...copies] : []) {
-    const tried = await session.query(await treeToSql(session, copy), { maxRows: MAX_ROWS }).catch(asRefusal);
+    // The hash has every value worked out, and none sent.
+    const sql = `SELECT max(hash("/row")) FROM (${await treeToSql(session, copy)}) AS "/row"`;
+    const tried = await session.query(sql).catch(asRefusal);
     if (!(tried instanceof EngineError)) return;
-    const [, found] = MIXED.exec(tried.message) ?? [];
-    if (!found) continue;
-    const [amount, ...units] = JSON.parse(found) as [string, ...string[]];
-    throw mixedUnits([...path, amount].join('.'), unit, units);
+    const [, amount, ...units] = MIXED.exec(tried.message) ?? [];
+    if (amount !== undefined) throw mixedUnits([...path, amount].join('.'), unit, units);
   }
 }
 

@@ -243,18 +243,22 @@ export function createLoader(
         : await select({ ...source, files }, options);
     if (source.schema || selection.ruledOut === 0 || permitted?.size === 0) return loadSome(selection);
 
+    /** Rows that arrived late are in the next folder, where they show that it differs from their own column. */
+    async function withLateRows(some: LoadedTable): Promise<LoadedTable> {
+      const hasTwins = !restriction && openTwins(some.table, table, statement.names).length > 0;
+      const next = hasTwins ? selectNext(files, selection) : undefined;
+      const loaded = next && (await loadSome(next).catch(ignoring(...UNREADABLE, 'QueryError', 'InvalidArgument')));
+      const doubts = loaded?.loadDoubts.filter(({ kind }) => kind === 'folder') ?? [];
+      return { ...some, loadDoubts: [...some.loadDoubts, ...doubts] };
+    }
+
     // Skipping must not cause an error or change how a column is read, so where it might, all files are read.
     const some = await loadSome(selection).catch((error: unknown) => {
       // The files that are left may all be empty.
       if (!hasCode(error, 'Unsupported')) throw error;
     });
     const hasOwnKeys = !restriction && statement.names.has(KEY_COLUMN) && !some?.table.hasKeyColumn;
-    if (some?.isSettled && !hasOwnKeys && !readsAll) {
-      const hasTwins = !restriction && openTwins(some.table, table, statement.names).length > 0;
-      const next = hasTwins ? selectNext(files, selection) : undefined;
-      const { loadDoubts = [] } = (next && (await loadSome(next).catch(ignoring(...UNREADABLE)))) ?? {};
-      return { ...some, loadDoubts: [...some.loadDoubts, ...loadDoubts.filter(({ kind }) => kind === 'folder')] };
-    }
+    if (some?.isSettled && !hasOwnKeys && !readsAll) return withLateRows(some);
     try {
       return await loadSome(selectNeeded(files, undefined, 'none', maxScanSize));
     } catch (error) {

@@ -33,7 +33,7 @@ function sampleOf(files: TableFile[], budget: number, most = Infinity): Set<Tabl
   return chosen;
 }
 
-/** The beginning of the file after the last that is read, which is where late rows land. */
+/** The beginning of the file after the last that is read. */
 export function selectNext(all: TableFile[], { files }: FileSelection): FileSelection | undefined {
   const last = files.findLast(({ isRuledOut }) => !isRuledOut);
   const next = last && all[all.findIndex(({ key }) => key === last.key) + 1];
