@@ -183,5 +183,10 @@ export async function inspectStatement(session: Session, sql: string, tables: st
   statement.usedOrGrouped = usedIn(true);
   statement.ranked = (isAllInTree ? rankedColumns(statement.tree!) : undefined) ?? statement.used;
   const { tree = {} } = statement;
-  return { ...statement, aggregated: aggregatedColumns(tree), uses: columnUses(tree), jsonUses: jsonUses(tree) };
+  return {
+    ...statement,
+    aggregated: aggregatedColumns(statement.tree ?? statement.selects),
+    uses: columnUses(tree),
+    jsonUses: jsonUses(tree),
+  };
 }

@@ -25,6 +25,8 @@ export interface Node {
   comparison_type?: string;
   pivot_expressions?: Node[];
   pivots?: Node[];
+  aggregates?: Node[];
+  groups?: string[];
   /** What is pivoted. */
   source?: Node;
   /** Of an UNPIVOT, its columns of values. Of one of its `pivots`, the column of names. */
@@ -53,6 +55,9 @@ export interface Node {
   orders?: { expression: Node }[];
   modifiers?: { type: string; orders?: { expression: Node }[]; distinct_on_targets?: Node[] }[];
   group_expressions?: Node[];
+  setop_type?: string;
+  /** Absent when it is true. */
+  setop_all?: boolean;
   group_sets?: number[][];
   aggregate_handling?: string;
   having?: Node;
@@ -131,7 +136,7 @@ export async function treeToSql(session: Session, tree: Tree): Promise<string> {
   return (await deserialize(session, [tree]))[0]!;
 }
 
-export function selectOf(items: Node[], clauses: Pick<Node, 'from_table' | 'cte_map'> = {}): Tree {
+export function selectOf(items: Node[], clauses: Node = {}): Tree {
   const select = {
     type: 'SELECT_NODE',
     cte_map: {},

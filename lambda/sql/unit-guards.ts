@@ -8,6 +8,7 @@ import {
   constantOf,
   type Node,
   nodesOf,
+  operandsOf,
   type Tree,
   wrap,
 } from './tree.ts';
@@ -128,10 +129,18 @@ function topGuard(root: Node, originOf: OriginOf, unit: string): Node | undefine
   return origin && guard(constantOf('1'), OVER_ALL, unitOf(item, origin), origin);
 }
 
+/** The lists of a SELECT, or of each in a UNION ALL. Another column would change what any other set operation gives. */
+function listsOf(query: Node | undefined): Node[][] {
+  if (query?.setop_type?.startsWith('UNION') && query.setop_all !== false) return operandsOf(query).flatMap(listsOf);
+  return query?.select_list ? [query.select_list] : [];
+}
+
 /** Has each subquery in FROM or WITH hand on the unit with its amounts. */
 function handOnUnits(nodes: Node[], originOf: OriginOf, unit: string): void {
-  for (const { class: kind, subquery, query_node } of nodes) {
-    const items = ((kind ? undefined : subquery?.node) ?? query_node)?.select_list ?? [];
+  const queries = nodes.map(
+    ({ class: kind, subquery, query_node }) => (kind ? undefined : subquery?.node) ?? query_node,
+  );
+  for (const items of queries.flatMap(listsOf)) {
     const item = items.find(originOf);
     const hasUnit = items.some((one) => one.type === 'STAR' || fold(one.alias ?? lastName(one)) === unit);
     if (item && !hasUnit) items.push({ ...unitOf(item, originOf(item)!), alias: unit });

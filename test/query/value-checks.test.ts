@@ -25,6 +25,10 @@ describe.each(Object.keys(WRITERS))('in %s', (ending) => {
     ['SELECT land, sum(amount) AS s FROM data GROUP BY ALL ORDER BY s LIMIT 1', refusal('JPY')],
     ['SELECT arg_max(land, amount) FROM data', refusal('JPY')],
     ['SELECT sum(s) FROM (SELECT land, sum(amount) AS s FROM data GROUP BY 1)', refusal('JPY')],
+    ['SELECT sum(amount) FROM (SELECT "currency code" AS c, amount FROM data)', refusal('JPY')],
+    ['PIVOT (SELECT qty > 0 AS k, qty < 3 AS few, amount FROM data) ON few USING sum(amount)', refusal('JPY')],
+    ['WITH a AS (SELECT *, 1 AS k, 2 AS g FROM data) PIVOT a ON k IN (1) USING sum(amount) GROUP BY g', refusal('JPY')],
+    ['PIVOT data ON qty > 0 USING sum(amount) GROUP BY land ORDER BY 1', 'ec|25 / jp|900 / us|12'],
     ['SELECT land FROM data WHERE amount > (SELECT avg(amount) FROM data)', refusal('JPY')],
     ['SELECT land, sum(amount) / sum(sum(amount)) OVER () FROM data GROUP BY 1', refusal('JPY')],
     ["SELECT 'n', sum(qty) FROM data UNION ALL SELECT 'due', sum(amount) FROM data", refusal('JPY')],
@@ -291,4 +295,17 @@ test('one group among many that mixes currencies is found', async () => {
   const rows = "SELECT range // 2 AS id, 5 AS price, if(range = 59999, 'EUR', 'USD') AS currency FROM range(60000)";
   const sql = 'SELECT id, sum(price) OVER (PARTITION BY id) FROM data ORDER BY 1';
   expect(await outcome(await parquet(rows), { sql }, 'a.parquet')).toEqual(refusal('"EUR" and in "USD"'));
+});
+
+test.each([
+  ['FROM data UNION ALL FROM more', 'JPY', refusal('"JPY" and in "USD"')],
+  ['SELECT amount FROM data UNION ALL SELECT amount FROM more', 'JPY', refusal('"JPY" and in "USD"')],
+  ['SELECT amount FROM data UNION ALL SELECT amount FROM more', 'USD', '705'],
+  ['SELECT amount FROM data UNION ALL SELECT amount * rate FROM more', 'JPY', '12'],
+])('two tables of one currency each: %s, in %s', async (union, currency, expected) => {
+  const other_tables = [
+    { name: 'more', key: await stored(`amount,currency,rate\n700,${currency},0.01\n`, 'more.csv') },
+  ];
+  const sql = `SELECT sum(amount) FROM (${union})`;
+  expect(await outcome('amount,currency,rate\n5,USD,1\n', { sql, other_tables })).toEqual(expected);
 });

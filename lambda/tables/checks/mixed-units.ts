@@ -1,6 +1,7 @@
 // Amounts in several currencies or units have no sum, mean or order.
 import { quote } from '../../core/errors.ts';
 import { groupBy } from '../../formats/rows/part.ts';
+import { pivotsAsGroups } from '../../sql/pivots.ts';
 import { asRefusal, EngineError } from '../../sql/pool.ts';
 import { fold, identifier } from '../../sql/sql.ts';
 import { namesOfTable } from '../../sql/statement.ts';
@@ -38,17 +39,24 @@ function macrosFor(unit: string): string {
       if(one <> other, error(concat_ws(chr(10), 'Mixed units', name, one, other)), value)`;
 }
 
-async function checkMeasured({ session, statement }: QueryContext, table: string, measured: Measured): Promise<void> {
+async function checkMeasured(
+  { session, statement }: QueryContext,
+  table: string,
+  tree: Tree,
+  measured: Measured,
+): Promise<void> {
   const { unit, path } = measured;
-  const copies = withUnitGuards(statement.tree!, measured, isCurrency(unit));
+  const copies = withUnitGuards(tree, measured, isCurrency(unit));
   const first = copies.next().value as Tree | undefined;
   if (!first) return;
   await session.query(macrosFor(unit));
+  // Tables that have one unit each may be put together.
+  const isAlone = statement.reads.every((read) => read.table === fold(table));
   const isKnown = isCurrency(unit) ? 'true' : `bool_or(${matches('unit', `(?i:${MEASURES})`)})`;
   const written = `SELECT DISTINCT ${[...path, unit].map(identifier).join('.')} AS text FROM ${identifier(table)}`;
   const several =
     await session.tryRows(`SELECT 1 FROM (SELECT ${identifier(UNIT_OF)}(1, text) AS unit FROM (${written}))
-    HAVING min(unit) <> max(unit) AND ${isKnown}`);
+    HAVING ${isAlone ? 'min(unit) <> max(unit)' : 'count(unit) > 0'} AND ${isKnown}`);
   for (const copy of several?.length ? [first, ...copies] : []) {
     // The hash has every value worked out, and none sent.
     const sql = `SELECT max(hash("/row")) FROM (${await treeToSql(session, copy)}) AS "/row"`;
@@ -61,15 +69,14 @@ async function checkMeasured({ session, statement }: QueryContext, table: string
 
 export async function checkUnits(query: QueryContext, { name, columns }: Table): Promise<void> {
   const { statement } = query;
-  const { tree, uses, aggregated, names, reads } = statement;
-  if (!tree) return;
+  const { tree, uses, aggregated, names, reads, selects } = statement;
   const hasUnits = columns.some((column) => mayBeUnit(statement, column));
   const pairs = (hasUnits ? columns.filter((column) => names.has(fold(column))) : []).map((amount) => ({
     amount,
     unit: unitOf(columns, amount),
     path: [] as string[],
   }));
-  for (const { column_names: [...path] = [] } of nodesOf(tree)) {
+  for (const { column_names: [...path] = [] } of nodesOf(tree ?? {})) {
     const amount = path.pop() ?? '';
     const start = path.findIndex((own) => columns.some((column) => fold(column) === fold(own)));
     if (start >= 0 && aggregated.has(fold(amount)))
@@ -80,6 +87,7 @@ export async function checkUnits(query: QueryContext, { name, columns }: Table):
   for (const same of groupBy(pairs, ({ unit, path }) => [...path, unit].join())) {
     const { unit, path } = same[0]!;
     if (unit === undefined || uses.functions.get(fold(unit))?.includes('count')) continue;
-    await checkMeasured(query, name, { amounts: same.map(({ amount }) => amount), unit, path, otherOwners });
+    const measured = { amounts: same.map(({ amount }) => amount), unit, path, otherOwners };
+    for (const own of [tree ?? [], pivotsAsGroups(selects)].flat()) await checkMeasured(query, name, own, measured);
   }
 }

@@ -14,10 +14,8 @@ const CHOOSING_PARTS = new Set(['filter', 'order_bys', 'orders', 'partitions', '
 export const SUMMARY_VALUES = ['min', 'max', 'avg', 'q25', 'q50', 'q75'];
 
 interface SyntaxNode extends Node {
-  setop_type?: string;
   subquery_type?: string;
   replace_list?: { key: string; value: SyntaxNode }[];
-  aggregates?: object;
   /** The rows of VALUES. */
   values?: object;
 }
