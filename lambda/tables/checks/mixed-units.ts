@@ -39,19 +39,14 @@ function macrosFor(unit: string): string {
       if(one <> other, error(concat_ws(chr(10), 'Mixed units', name, one, other)), value)`;
 }
 
-async function checkMeasured(
-  { session, statement }: QueryContext,
-  table: string,
-  tree: Tree,
-  measured: Measured,
-): Promise<void> {
+async function checkMeasured({ session }: QueryContext, table: string, tree: Tree, measured: Measured): Promise<void> {
   const { unit, path } = measured;
   const copies = withUnitGuards(tree, measured, isCurrency(unit));
   const first = copies.next().value as Tree | undefined;
   if (!first) return;
   await session.query(macrosFor(unit));
   // Tables that have one unit each may be put together.
-  const isAlone = statement.reads.every((read) => read.table === fold(table));
+  const isAlone = !nodesOf(tree).some(({ setop_type }) => setop_type);
   const isKnown = isCurrency(unit) ? 'true' : `bool_or(${matches('unit', `(?i:${MEASURES})`)})`;
   const written = `SELECT DISTINCT ${[...path, unit].map(identifier).join('.')} AS text FROM ${identifier(table)}`;
   const several =
