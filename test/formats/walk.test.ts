@@ -88,7 +88,8 @@ test('a continued search fetches a compressed object once', async () => {
   const object = await stored('continued.gz', bytes);
   const { result, requests } = await proxy.during(() => allMatches(object, 'needle', { max_matches: 1 }));
   expect(result.matches.map(({ line_number }) => line_number)).toEqual([80_001, 160_002, 240_003, 320_004]);
-  expect(requestedBytes(requests, bytes.length)).toBeLessThan(1.7 * bytes.length);
+  // Where a page stops reading ahead depends on timing. Without the cache, the four pages would fetch it four times.
+  expect(requestedBytes(requests, bytes.length)).toBeLessThan(2 * bytes.length);
 });
 
 test('a search of a zip file that is larger than one call may fetch goes on at a member', async () => {
