@@ -1,6 +1,6 @@
 // DuckDB's own syntax tree, as json_serialize_sql gives it. Only the fields that we read are declared.
 import type { Session } from './session.ts';
-import { list } from './sql.ts';
+import { fold, list } from './sql.ts';
 
 export interface Node {
   type?: string;
@@ -104,6 +104,15 @@ export const isEqualOrIn = ({ type }: Node): boolean => type === 'COMPARE_EQUAL'
 export function columnNamesIn({ column_names, function_name, qualified_name }: Node): string[] {
   return column_names ?? (function_name ? qualified_name?.path?.slice(0, -1) : undefined) ?? [];
 }
+
+/** The folded names of all the column references in some nodes. */
+export const namesIn = (node: object): string[] => nodesOf(node).flatMap(columnNamesIn).map(fold);
+
+export const referenceTo = (...names: string[]): Node => ({
+  class: 'COLUMN_REF',
+  type: 'COLUMN_REF',
+  column_names: names,
+});
 
 export const constantOf = (text: string): Node => ({
   class: 'CONSTANT',

@@ -4,15 +4,16 @@ import {
   argumentsOf,
   callOf,
   childrenOf,
-  columnNamesIn,
   constantOf,
+  namesIn,
   type Node,
   nodesOf,
   operandsOf,
+  referenceTo,
   type Tree,
   wrap,
 } from './tree.ts';
-import { isAggregate, sortKeysOf } from './usage.ts';
+import { isAggregate, measuredBy, sortKeysOf } from './usage.ts';
 
 /** The macro that gives the unit of an amount, or NULL, and the one that hands on a value unless two units differ. */
 export const UNIT_OF = '/unit_of';
@@ -41,7 +42,6 @@ interface Origin {
 type OriginOf = (node: Node) => Origin | undefined;
 
 const lastName = ({ column_names }: Node): string => fold(column_names?.at(-1) ?? '');
-const namesIn = (node: object): string[] => nodesOf(node).flatMap(columnNamesIn).map(fold);
 /** Without those of subqueries. */
 const ownNodes = (node: object): Node[] =>
   childrenOf(node).flatMap((child) => (child.type?.endsWith?.('_NODE') ? [] : [child, ...ownNodes(child)]));
@@ -78,7 +78,7 @@ function originsIn(nodes: Node[], { amounts, unit, path, otherOwners }: Measured
     const parent = fold(names.at(-2) ?? '');
     if (amount === undefined || (path.length > 0 ? parent !== fold(path.at(-1)!) : otherOwners.includes(parent)))
       return undefined;
-    return { amount, unit: { class: 'COLUMN_REF', type: 'COLUMN_REF', column_names: [...names.slice(0, -1), unit] } };
+    return { amount, unit: referenceTo(...names.slice(0, -1), unit) };
   }
   const aliased = nodes.flatMap((node) => [
     ...(node.class && node.alias ? [{ key: node.alias, value: node }] : []),
@@ -111,7 +111,7 @@ function aggregateGuards(select: Node, originOf: OriginOf, unit: string): (() =>
   const { select_list = [], having, group_sets = [] } = select;
   const isGrouped = group_sets.length < 2 && select_list.some((item) => lastName(item) === unit);
   return ownNodes([select_list, having ?? {}]).flatMap((call) => {
-    const value = isAggregate(call) ? argumentsOf(call)[/^arg|_by$/i.test(call.function_name!) ? 1 : 0] : undefined;
+    const value = isAggregate(call) ? measuredBy(call)[0] : undefined;
     const origin = value && originOf(value);
     if (!origin || namesIn(call).includes(unit) || (isGrouped && call.class === 'FUNCTION')) return [];
     const units = unitOf(value, origin);

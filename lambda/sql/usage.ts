@@ -1,6 +1,6 @@
 // Which columns does a statement compute with? The others it only passes through to its result, or does not read.
 import { fold } from './sql.ts';
-import { argumentsOf, childrenOf, columnNamesIn, type Node, nodesOf, operandsOf, textsOf } from './tree.ts';
+import { argumentsOf, childrenOf, columnNamesIn, namesIn, type Node, nodesOf, operandsOf, textsOf } from './tree.ts';
 
 interface Usage {
   /** Folded names. */
@@ -105,11 +105,15 @@ export function sortKeysOf(node: Node): Node[] {
   });
 }
 
+/** The arguments of a call, without the first of `arg_max` and its like, which is only handed on. */
+export const measuredBy = (call: Node): Node[] =>
+  argumentsOf(call).slice(/^arg|_by$/i.test(call.function_name!) ? 1 : 0);
+
 /** What a node sorts or compares by size. */
 function rankedIn(node: Node): Node[] {
   const keys = sortKeysOf(node);
   if (RANKING_FUNCTION.test(node.function_name ?? '')) {
-    return [...keys, ...argumentsOf(node).slice(/^arg|_by$/i.test(node.function_name!) ? 1 : 0)];
+    return [...keys, ...measuredBy(node)];
   }
   return /^COMPARE_(LESS|GREATER|(NOT_)?BETWEEN)/.test(String(node.type)) ? childrenOf(node) : keys;
 }
@@ -166,7 +170,6 @@ export const isAggregate = ({ function_name = '' }: Node): boolean =>
 export function aggregatedColumns(tree: object): Set<string> {
   const nodes = nodesOf(tree);
   const aliased = byAlias(nodes);
-  const namesIn = (some: Node[]): string[] => some.flatMap(nodesOf).flatMap(columnNamesIn).map(fold);
   const names = new Set(namesIn(nodes.filter(isAggregate).flatMap(argumentsOf)));
   for (const name of names) for (const own of namesIn(aliased.get(name) ?? [])) names.add(own);
   return names;

@@ -10,7 +10,7 @@ export interface Section {
 
 export class Sections {
   readonly all: Section[] = [];
-  private size = 0;
+  size = 0;
   private readonly create: () => TempFile;
   private readonly sectionSize: number;
 

@@ -37,7 +37,6 @@ export function createSpool(sections: Sections, delimiter: string, usualWidth: n
   let width = Math.max(usualWidth, 2);
   let pending: Buffer[] = [];
   const erased: Span[] = [];
-  let flushedSize = 0;
   let size = 0;
   let longestLine = 0;
   let hasLineBreaks = false;
@@ -73,6 +72,7 @@ export function createSpool(sections: Sections, delimiter: string, usualWidth: n
     erase: (span) => void erased.push(span),
     restore: ({ position }, cells) => sections.replace(Buffer.from(lineOf(cells)), position),
     async flush() {
+      const flushedSize = sections.size;
       const bytes = pending.length === 1 && erased.length === 0 ? pending[0]! : Buffer.concat(pending);
       for (const { position, length } of erased.splice(0)) {
         if (position < flushedSize) await sections.replace(Buffer.alloc(length, LF), position);
@@ -80,7 +80,6 @@ export function createSpool(sections: Sections, delimiter: string, usualWidth: n
       }
       await sections.append(bytes);
       pending = [];
-      flushedSize = size;
     },
     scanner({ words, mayBeQuoted }) {
       const columns = Array.from({ length: width }, (_, index) => `c${index}: 'VARCHAR'`);

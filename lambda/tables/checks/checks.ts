@@ -1,4 +1,4 @@
-// Checks of a statement against the values that it is about to read. They run on its own views, so they fetch nothing.
+// Checks of a statement against the values that it is about to read. They run on its own views, once those are fetched.
 import type { QueryContext } from '../query/context.ts';
 import type { LoadedTable } from '../query/loader.ts';
 import { checkJoinedTotals } from './joined-totals.ts';

@@ -26,8 +26,8 @@ function mayBeUnitOf(column: string, amount: string): boolean {
 
 /** Whether a column may hold the unit of amounts that the statement adds up or sorts, and so has to be read too. */
 export function mayBeUnit({ aggregated, ranked, isOrdered }: Statement, column: string): boolean {
-  const amounts = namesUnits(column) ? [...aggregated, ...((isOrdered && ranked) || [])] : [];
-  return amounts.some((amount) => mayBeUnitOf(column, amount));
+  const amounts = [...aggregated, ...((isOrdered && ranked) || [])];
+  return amounts.length > 0 && namesUnits(column) && amounts.some((amount) => mayBeUnitOf(column, amount));
 }
 
 /** Of several, the one whose name starts as the amount's does, or else the nearest. */

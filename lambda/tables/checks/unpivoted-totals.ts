@@ -5,7 +5,7 @@ import { addsUp, addTo, noRows } from '../../formats/totals/sum.ts';
 import { asRefusal, EngineError } from '../../sql/pool.ts';
 import { fold } from '../../sql/sql.ts';
 import type { Statement } from '../../sql/statement.ts';
-import { columnNamesIn, type Node, nodesOf, selectOf, treeToSql } from '../../sql/tree.ts';
+import { namesIn, type Node, nodesOf, selectOf, treeToSql } from '../../sql/tree.ts';
 import { isAggregate } from '../../sql/usage.ts';
 import type { QueryContext } from '../query/context.ts';
 import { StatementError } from '../statement-error.ts';
@@ -18,7 +18,7 @@ function isBlind({ selects, aggregated }: Statement, { unpivot_names = [], pivot
   const looking = selects.flatMap(({ where_clause = {}, select_list = [], group_expressions = [] }) =>
     nodesOf(select_list).some(isAggregate) ? [where_clause, ...select_list, ...group_expressions] : where_clause,
   );
-  const seen = new Set(nodesOf(looking).flatMap(columnNamesIn).map(fold));
+  const seen = new Set(namesIn(looking));
   const names = pivots.flatMap((pivot) => pivot.unpivot_names ?? []);
   return unpivot_names.some((name) => aggregated.has(fold(name))) && !names.some((name) => seen.has(fold(name)));
 }
