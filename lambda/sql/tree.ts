@@ -39,6 +39,7 @@ export interface Node {
   lower?: Node;
   upper?: Node;
   relation_name?: string;
+  exclude_list?: string[];
   qualified_exclude_list?: { table: string; column: string }[];
   join_type?: string;
   ref_type?: string;
@@ -53,14 +54,15 @@ export interface Node {
   children?: Node[];
   literal?: { kind: string; text: string };
   orders?: { expression: Node }[];
+  /** Of a window. */
+  partitions?: Node[];
   modifiers?: { type: string; orders?: { expression: Node }[]; distinct_on_targets?: Node[] }[];
   group_expressions?: Node[];
   setop_type?: string;
-  /** Absent when it is true. */
-  setop_all?: boolean;
   group_sets?: number[][];
   aggregate_handling?: string;
   having?: Node;
+  qualify?: Node;
   condition?: Node;
   subquery?: { node: Node };
   /** What DESCRIBE or SUMMARIZE is applied to. */

@@ -22,6 +22,7 @@ export const ONE_UNIT = '/one_unit';
 const KEEPS_UNIT = /^([-+]|abs|round|floor|ceil|nullif|ifnull)$/i;
 /** A factor with another name may be a rate of exchange. */
 const PLAIN_FACTOR = /(^|[ _])(qty|quantity|units|count|items|hours|tax|vat|discount|menge)([ _](rate|sold))?$/;
+const RANK = /^(row_number|(dense_|percent_)?rank|cume_dist)$/i;
 const OVER_ALL = { class: 'WINDOW', type: 'WINDOW_AGGREGATE', start: 'UNBOUNDED_PRECEDING', end: 'CURRENT_ROW_RANGE' };
 
 export interface Measured {
@@ -31,6 +32,8 @@ export interface Measured {
   path: string[];
   /** The folded names of other tables and of structs, whose amounts are not these. */
   otherOwners: string[];
+  /** The unit is in another table. */
+  isJoined: boolean;
 }
 
 /** A column of amounts, and the reference to its unit at some place in the statement. */
@@ -69,7 +72,7 @@ function carriedBy(node: Node): Node[] {
 }
 
 /** Follows the amounts through expressions and aliases. One that names the unit converts them, or picks one unit. */
-function originsIn(nodes: Node[], { amounts, unit, path, otherOwners }: Measured): OriginOf {
+function originsIn(nodes: Node[], { amounts, unit, path, otherOwners, isJoined }: Measured): OriginOf {
   const known = new Map(amounts.map((amount) => [fold(amount), amount]));
   function originOf(node: Node): Origin | undefined {
     const { column_names: names } = node;
@@ -78,7 +81,7 @@ function originsIn(nodes: Node[], { amounts, unit, path, otherOwners }: Measured
     const parent = fold(names.at(-2) ?? '');
     if (amount === undefined || (path.length > 0 ? parent !== fold(path.at(-1)!) : otherOwners.includes(parent)))
       return undefined;
-    return { amount, unit: referenceTo(...names.slice(0, -1), unit) };
+    return { amount, unit: referenceTo(...(isJoined ? [] : names.slice(0, -1)), unit) };
   }
   const aliased = nodes.flatMap((node) => [
     ...(node.class && node.alias ? [{ key: node.alias, value: node }] : []),
@@ -106,16 +109,18 @@ function unitOf(value: Node, { unit }: Origin): Node {
 const guard = (value: Node, call: Node, units: Node, { amount }: Origin): Node =>
   callOf(ONE_UNIT, value, constantOf(amount), renamed(call, 'min', units), renamed(call, 'max', units));
 
-/** The guards of a SELECT's aggregates, unless it groups by the unit. Each is put in place by calling it. */
-function aggregateGuards(select: Node, originOf: OriginOf, unit: string): (() => void)[] {
-  const { select_list = [], having, group_sets = [] } = select;
+/** The guards of a SELECT's aggregates and ranks, unless it groups by the unit. Each is put in place by calling it. */
+function aggregateGuards(select: Node, originOf: OriginOf, unit: string, isRanked: boolean): (() => void)[] {
+  const { select_list = [], having = {}, qualify = {}, group_sets = [] } = select;
   const isGrouped = group_sets.length < 2 && select_list.some((item) => lastName(item) === unit);
-  return ownNodes([select_list, having ?? {}]).flatMap((call) => {
-    const value = isAggregate(call) ? measuredBy(call)[0] : undefined;
+  return ownNodes([select_list, having, qualify]).flatMap((call) => {
+    const isRank = isRanked && RANK.test(call.function_name ?? '');
+    const [value] = isRank ? sortKeysOf(call) : isAggregate(call) ? measuredBy(call) : [];
     const origin = value && originOf(value);
     if (!origin || namesIn(call).includes(unit) || (isGrouped && call.class === 'FUNCTION')) return [];
     const units = unitOf(value, origin);
-    return () => wrap(call, (inner) => guard(inner, inner, units, origin));
+    const rows = isRank ? { ...OVER_ALL, partitions: call.partitions ?? [] } : undefined;
+    return () => wrap(call, (inner) => guard(inner, rows ?? inner, units, origin));
   });
 }
 
@@ -129,9 +134,9 @@ function topGuard(root: Node, originOf: OriginOf, unit: string): Node | undefine
   return origin && guard(constantOf('1'), OVER_ALL, unitOf(item, origin), origin);
 }
 
-/** The lists of a SELECT, or of each in a UNION ALL. Another column would change what any other set operation gives. */
+/** The lists of a SELECT, or of each in a UNION. Another column would change which rows any other set operation keeps. */
 function listsOf(query: Node | undefined): Node[][] {
-  if (query?.setop_type?.startsWith('UNION') && query.setop_all !== false) return operandsOf(query).flatMap(listsOf);
+  if (query?.setop_type?.startsWith('UNION')) return operandsOf(query).flatMap(listsOf);
   return query?.select_list ? [query.select_list] : [];
 }
 
@@ -141,6 +146,7 @@ function handOnUnits(nodes: Node[], originOf: OriginOf, unit: string): void {
     ({ class: kind, subquery, query_node }) => (kind ? undefined : subquery?.node) ?? query_node,
   );
   for (const items of queries.flatMap(listsOf)) {
+    for (const star of items) star.exclude_list &&= star.exclude_list.filter((name) => fold(name) !== unit);
     const item = items.find(originOf);
     const hasUnit = items.some((one) => one.type === 'STAR' || fold(one.alias ?? lastName(one)) === unit);
     if (item && !hasUnit) items.push({ ...unitOf(item, originOf(item)!), alias: unit });
@@ -162,7 +168,7 @@ export function* withUnitGuards(original: Tree, measured: Measured, isRanked: bo
       const root = tree.statements![0]!.node;
       const originOf = originsIn(nodes, measured);
       const top = hasTop ? topGuard(root, originOf, unit) : undefined;
-      const guards = nodes.flatMap((node) => (node.select_list ? aggregateGuards(node, originOf, unit) : []));
+      const guards = nodes.flatMap((node) => (node.select_list ? aggregateGuards(node, originOf, unit, isRanked) : []));
       if (hasTop ? !top : guards.length === 0) continue;
       if (handsOn) handOnUnits(nodes, originOf, unit);
       for (const put of guards) put();

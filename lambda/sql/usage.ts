@@ -164,7 +164,7 @@ export function rankedColumns(tree: object): Set<string> | undefined {
 
 /** Of those that add up or rank values. */
 export const isAggregate = ({ function_name = '' }: Node): boolean =>
-  /^(f?sum|kahan_sum|f?avg|mean|median|quantile\w*|(arg_?)?(min|max)(_by)?)$/i.test(function_name);
+  /^(f?sum|kahan_sum|f?avg|mean|median|(quantile|stddev)\w*|(arg_?)?(min|max)(_by)?)$/i.test(function_name);
 
 /** The names of the columns that go into a sum, a mean or an extreme, by themselves or by an alias. */
 export function aggregatedColumns(tree: object): Set<string> {
@@ -265,7 +265,7 @@ export function literalsComparedWith(tree: object, expressions: Node[]): Compare
 export function appliedFunctions(tree: object): Map<string, string[]> {
   return byColumn(tree, (node) => {
     if (node.try_cast) return [[node.child!], ['try_cast']];
-    if (node.function_name) return [argumentsOf(node), [fold(node.function_name)]];
+    if (node.arguments) return [argumentsOf(node), [fold(node.function_name ?? '')]];
     return [String(node.type).startsWith('COMPARE_') ? [] : rankedIn(node), ['order']];
   });
 }

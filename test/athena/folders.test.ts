@@ -91,6 +91,8 @@ test('amounts in several currencies are not added up', async () => {
   for (const prefix of ['money-cells/', 'money-strings/']) {
     expect(await outcome(prefix, 'sum(data.amount)')).toBe('QueryError');
     expect(await outcome(prefix, "sum(amount) filter (where currency = 'USD')")).toMatch(/csv|parquet/);
+    expect(await outcome(prefix, 'round(sum(qty * coalesce(cast(amount as double), 0)))')).toBe('QueryError');
+    expect(await outcome(prefix, 'sum(case when amount > 9 then qty end)')).toMatch(/csv|parquet/);
     expect(await outcome(prefix, 'sum(qty)')).toMatch(/csv|parquet/);
   }
 });

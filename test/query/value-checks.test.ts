@@ -55,6 +55,12 @@ describe.each(Object.keys(WRITERS))('in %s', (ending) => {
     ["SELECT sum(d.amount) FROM data d WHERE d.land <> 'jp'", '37'],
     ['SELECT "currency code", sum(amount) FROM data GROUP BY 1 ORDER BY 2', 'USD|37 / JPY|900'],
     ['SELECT sum(amount * rate)::INT FROM data', '46'],
+    ['SELECT stddev(amount) FROM data', refusal('JPY')],
+    ['SELECT sum(amount) FROM (SELECT * EXCLUDE ("currency code") FROM data)', refusal('JPY')],
+    ['SELECT sum(amount) FROM (SELECT * EXCLUDE ("currency code") FROM data WHERE qty < 6)', '37'],
+    ['SELECT sum(amount) FROM (SELECT amount FROM data UNION SELECT amount FROM data)', refusal('JPY')],
+    ['SELECT land FROM data QUALIFY rank() OVER (ORDER BY amount DESC) = 1', refusal('JPY')],
+    ['SELECT land FROM data QUALIFY rank() OVER (PARTITION BY qty < 6 ORDER BY amount) = 2', 'ec'],
     ['SELECT sum(qty), sum(amount_usd), count(amount) FROM data', '14|46|3'],
   ])('amounts beside their currencies: %s', async (sql, expected) => {
     const rows = [
@@ -78,6 +84,13 @@ describe.each(Object.keys(WRITERS))('in %s', (ending) => {
     [['value', 'unit'], ['Sales', 'Legal'], '12'],
     [['staff', 'unit'], ['C', 'F'], '12'],
     [['price', 'currency'], ['EUR', 'eur'], '12'],
+    [['WRBTR', 'WAERS'], ['EUR', 'CHF'], refusal('"CHF" and in "EUR"')],
+    [['turnover', 'CurrCode'], ['$', '€'], refusal('"€"')],
+    [['rent', 'currency_id'], [1, 2], refusal('"1" and in "2"')],
+    [['amount', 'unit'], ['USD', 'JPY'], refusal('"jpy" and in "usd"')],
+    [['OBS_VALUE', 'unit'], ['MIO_EUR', 'PC_GDP'], refusal('"mio_eur" and in "pc_gdp"')],
+    [['amount', 'iso_code'], ['DEU', 'FRA'], '12'],
+    [['amount', 'Valuta'], ['2026-01-02', '2027-01-03'], '12'],
   ])('%s in %s', async (names, [one, other], expected) => {
     expect(await from([names, [5, one], [7, other]], `SELECT sum(${names[0]}) FROM data`)).toEqual(expected);
   });
@@ -241,6 +254,16 @@ describe.each([
     const sql = `SELECT count(*) FROM data d WHERE ${where}`;
     expect(await outcome(await write(RECORDS), { sql }, `a.${ending}`)).toEqual(expected);
   });
+
+  test.each([
+    ['a AS b', "(b->>'userid') = 'u1'", refusal('another case')],
+    ['a AS b', "(t.b->>'userId') = 'u1'", '1'],
+    ["a->'state' AS a", "(a->>'s') = 'open'", refusal('another case')],
+    ["a->'state' AS a", "(a->>'S') = 'open'", '1'],
+  ])('behind %s: %s', async (item, where, expected) => {
+    const sql = `SELECT count(*) FROM (SELECT ${item} FROM data) t WHERE ${where}`;
+    expect(await outcome(await write(RECORDS), { sql }, `a.${ending}`)).toEqual(expected);
+  });
 });
 
 test('the currency of a large Parquet file is fetched for the check', async () => {
@@ -284,6 +307,16 @@ test('an amount and its currency may be nested, and another table has its own', 
   expect(await from('SELECT sum(price.amount) FROM data')).toEqual(refusal('"price.amount" is in "JPY"'));
   expect(await from('SELECT sum(f.amount) FROM data, fees f')).toBe('6');
   expect(await from('SELECT sum(amount) FROM fees')).toBe('3');
+});
+
+test.each([
+  ['SELECT sum(amount) FROM data JOIN accounts USING (account)', refusal('"JPY" and in "USD"')],
+  ['SELECT max(d.amount) FROM data d JOIN accounts a ON a.account = d.account', refusal('"JPY" and in "USD"')],
+  ['SELECT sum(amount) FROM data JOIN accounts USING (account) GROUP BY currency ORDER BY 1', '13 / 700'],
+  ["SELECT sum(amount) FROM data WHERE account IN (SELECT account FROM accounts WHERE currency = 'USD')", '13'],
+])('the currency may be in a joined table: %s', async (sql, expected) => {
+  const other_tables = [{ name: 'accounts', key: await stored('account,currency\na,USD\nb,JPY\n', 'accounts.csv') }];
+  expect(await outcome('account,amount\na,5\nb,700\na,8\n', { sql, other_tables })).toEqual(expected);
 });
 
 test('a sign that has two encodings hides no question about the order of amounts', async () => {

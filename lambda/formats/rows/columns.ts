@@ -10,8 +10,14 @@ export const lettersOf = (name: string): string => fold(name).replaceAll(/(?<=.)
 /** `Unit Price`, `unit_price` and `unitPrice` as `unit price`. */
 export const wordsOf = (name: string): string => fold(name.replace(/(?<=\p{Ll})(?=\p{Lu})|[^\p{L}\d]+/gu, ' ')).trim();
 
-const MONEY =
-  /amount|amt|price|cost|total|revenue|sales|spend|salary|balance|value|profit|budget|income|debit|credit|refund|discount|shipping|payment|betrag|preis|umsatz|montant|importe|\b(net|gross|tax|fees?|paid|pay|mrr|arr)$/;
+const MONEY = new RegExp(
+  [
+    'amount|amt|price|cost|total|revenue|sales|spend|salary|balance|value|profit|budget|income|debit|credit|refund|discount',
+    'shipping|payment|turnover|expense|earning|proceeds|payout|commission|deposit|withdrawal|donation|bonus|betrag|preis',
+    'umsatz|summe|saldo|montant|prix|import[eo]|monto|precio|valor|bedrag|belopp|kwota|wrbtr|netwr|сумма|цена|金[额額]|금액',
+    String.raw`\b(net|gross|tax|fees?|paid|pay|due|wages?|rent|fare|premium|charges?|mrr|arr|gmv)$`,
+  ].join('|'),
+);
 const COUNT = /\b(qty|quantity|items|count|units|days|id|no|rate|pct|percent|usage)\b/;
 
 /** Whether a column is named as one of money is. */

@@ -10,7 +10,11 @@ export async function checkValues(query: QueryContext, tables: LoadedTable[]): P
   await checkUnpivots(query);
   for (const loaded of tables) {
     await checkJoinedTotals(query, loaded, tables);
-    await checkUnits(query, loaded.table);
+    await checkUnits(
+      query,
+      loaded.table,
+      tables.map(({ table }) => table),
+    );
     await checkJsonPaths(query, loaded.table);
   }
 }

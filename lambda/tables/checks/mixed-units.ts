@@ -1,5 +1,6 @@
 // Amounts in several currencies or units have no sum, mean or order.
 import { quote } from '../../core/errors.ts';
+import { isMoney } from '../../formats/rows/columns.ts';
 import { groupBy } from '../../formats/rows/part.ts';
 import { pivotsAsGroups } from '../../sql/pivots.ts';
 import { asRefusal, EngineError } from '../../sql/pool.ts';
@@ -10,11 +11,13 @@ import { type Measured, ONE_UNIT, UNIT_OF, withUnitGuards } from '../../sql/unit
 import type { QueryContext } from '../query/context.ts';
 import { StatementError } from '../statement-error.ts';
 import type { Table } from '../table.ts';
-import { KNOWN_MEASURE, matches, matchesPadded, MISSING, replaced } from '../types/spellings.ts';
-import { isCurrency, mayBeUnit, unitOf } from './unit-columns.ts';
+import { CODE, KNOWN_MEASURE, matches, matchesPadded, MISSING, replaced, SIGN } from '../types/spellings.ts';
+import { isCurrency, isMeasure, isSureCurrency, mayBeUnit, unitOf } from './unit-columns.ts';
 
 /** One of these shows that a column `unit` holds no departments. */
 const MEASURES = `${KNOWN_MEASURE}|byte|second|minute|hour|hr|day|[tlcf]|oz|tonne|gal|mile|ft|[mg]wh|hpa|pc|percent|%|count|\\w+/\\w+`;
+/** As `EUR` and Eurostat's `MIO_EUR`. */
+const CURRENCIES = `(?:.*[ _])?(?:${CODE}|${SIGN})(?:[ _].*)?`;
 const MIXED = /Mixed units\n(.*)\n(.*)\n(.*)/;
 
 export function mixedUnits(amount: string, unit: string, some: string[]): StatementError {
@@ -39,15 +42,18 @@ function macrosFor(unit: string): string {
       if(one <> other, error(concat_ws(chr(10), 'Mixed units', name, one, other)), value)`;
 }
 
+/** @param table The one with the units. */
 async function checkMeasured({ session }: QueryContext, table: string, tree: Tree, measured: Measured): Promise<void> {
-  const { unit, path } = measured;
+  const { amounts, unit, path } = measured;
   const copies = withUnitGuards(tree, measured, isCurrency(unit));
   const first = copies.next().value as Tree | undefined;
   if (!first) return;
   await session.query(macrosFor(unit));
   // Tables that have one unit each may be put together.
   const isAlone = !nodesOf(tree).some(({ setop_type }) => setop_type);
-  const isKnown = isCurrency(unit) ? 'true' : `bool_or(${matches('unit', `(?i:${MEASURES})`)})`;
+  const mayBeMeasured = !isCurrency(unit) && (isMeasure(amounts[0]!) || !isMoney(amounts[0]!));
+  const known = mayBeMeasured ? `${MEASURES}|${CURRENCIES}` : CURRENCIES;
+  const isKnown = isSureCurrency(unit) ? 'true' : `bool_or(${matches('unit', `(?i:${known})`)})`;
   const written = `SELECT DISTINCT ${[...path, unit].map(identifier).join('.')} AS text FROM ${identifier(table)}`;
   const several =
     await session.tryRows(`SELECT 1 FROM (SELECT ${identifier(UNIT_OF)}(1, text) AS unit FROM (${written}))
@@ -62,27 +68,42 @@ async function checkMeasured({ session }: QueryContext, table: string, tree: Tre
   }
 }
 
-export async function checkUnits(query: QueryContext, { name, columns }: Table): Promise<void> {
+interface Pair extends Pick<Measured, 'path'> {
+  amount: string;
+  unit: string | undefined;
+  /** The table with the unit. */
+  holder: string;
+}
+
+/** A table without currencies may have them from a join, as an account's payments do. */
+function pairIn({ name, columns }: Table, tables: Table[], amount: string): Pair {
+  const unit = unitOf(columns, amount);
+  const joined = (columns.some(isSureCurrency) ? [] : tables)
+    .filter((other) => !other.columns.map(fold).includes(fold(amount)))
+    .map((other) => ({ holder: other.name, unit: unitOf(other.columns.filter(isSureCurrency), amount) }))
+    .find((other) => unit === undefined && other.unit !== undefined);
+  return { amount, unit, holder: name, path: [], ...joined };
+}
+
+export async function checkUnits(query: QueryContext, table: Table, tables: Table[]): Promise<void> {
+  const { name, columns } = table;
   const { statement } = query;
   const { tree, uses, aggregated, names, reads, selects } = statement;
-  const hasUnits = columns.some((column) => mayBeUnit(statement, column));
-  const pairs = (hasUnits ? columns.filter((column) => names.has(fold(column))) : []).map((amount) => ({
-    amount,
-    unit: unitOf(columns, amount),
-    path: [] as string[],
-  }));
+  const hasUnits = tables.some((one) => one.columns.some((column) => mayBeUnit(statement, column)));
+  const named = hasUnits ? columns.filter((column) => names.has(fold(column))) : [];
+  const pairs = named.map((amount) => pairIn(table, tables, amount));
   for (const { column_names: [...path] = [] } of nodesOf(tree ?? {})) {
     const amount = path.pop() ?? '';
     const start = path.findIndex((own) => columns.some((column) => fold(column) === fold(own)));
     if (start >= 0 && aggregated.has(fold(amount)))
-      pairs.push({ amount, unit: unitOf(['currency'], amount), path: path.slice(start) });
+      pairs.push({ amount, unit: unitOf(['currency'], amount), holder: name, path: path.slice(start) });
   }
-  const otherTables = reads.flatMap(({ table }) => (table === fold(name) ? [] : namesOfTable(statement, table)));
+  const otherTables = reads.flatMap((read) => (read.table === fold(name) ? [] : namesOfTable(statement, read.table)));
   const otherOwners = [...otherTables, ...columns.map(fold)];
-  for (const same of groupBy(pairs, ({ unit, path }) => [...path, unit].join())) {
-    const { unit, path } = same[0]!;
+  for (const same of groupBy(pairs, ({ amount, unit, path }) => [...path, unit, isMeasure(amount)].join())) {
+    const { unit, holder, path } = same[0]!;
     if (unit === undefined || uses.functions.get(fold(unit))?.includes('count')) continue;
-    const measured = { amounts: same.map(({ amount }) => amount), unit, path, otherOwners };
-    for (const own of [tree ?? [], pivotsAsGroups(selects)].flat()) await checkMeasured(query, name, own, measured);
+    const measured = { amounts: same.map(({ amount }) => amount), unit, path, otherOwners, isJoined: holder !== name };
+    for (const own of [tree ?? [], pivotsAsGroups(selects)].flat()) await checkMeasured(query, holder, own, measured);
   }
 }

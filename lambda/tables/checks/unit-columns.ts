@@ -4,33 +4,44 @@ import { fold } from '../../sql/sql.ts';
 import type { Statement } from '../../sql/statement.ts';
 import { CODE, SIGN } from '../types/spellings.ts';
 
-const CURRENCY = / ?(currency( ?(iso)? ?(code)?)|ccy|währung|waehrung|devise|moneda)$/;
+const SURE_CURRENCY = /currency|ccy|w(ä|ae)hrung|moneda/;
+/** The others hold currencies only if their values show it. */
+const CURRENCY = new RegExp(
+  `(${SURE_CURRENCY.source}|(^| )(curr?|crncy|iso|denomination|waers|whg|devise|divisa|moeda|[vw]aluta)|валюта|币种|通貨|통화)` +
+    '( ?(iso|code|cd|id|key|name|symbol|type))*$',
+);
 /** As in `amount_usd`. */
 const OWN_CURRENCY = new RegExp(`(^| )(${CODE}|converted|reporting|home|base amount)( |$)`, 'iu');
 const UNIT = /(^| )(units?|uom|unit of measure|einheit)$/;
 const QUANTITY = /^(quantity|qty|menge)$/;
 const MEASURE =
-  /^(value|measurement|reading|result|weight|volume|temp(erature)?|duration|wert)$|usage ?(amount|quantity)$/;
+  /^((obs )?value|measurement|reading|result|weight|volume|temp(erature)?|duration|wert)$|usage ?(amount|quantity)$/;
 
 export const isCurrency = (column: string): boolean => CURRENCY.test(wordsOf(column));
+
+export const isSureCurrency = (column: string): boolean => isCurrency(column) && SURE_CURRENCY.test(wordsOf(column));
+
+export const isMeasure = (column: string): boolean => QUANTITY.test(wordsOf(column)) || MEASURE.test(wordsOf(column));
 
 const namesUnits = (column: string): boolean => isCurrency(column) || UNIT.test(wordsOf(column));
 
 function mayBeUnitOf(column: string, amount: string): boolean {
   const [own, other] = [wordsOf(column), wordsOf(amount)];
-  if (CURRENCY.test(own)) return isMoney(amount) && !OWN_CURRENCY.test(other) && !new RegExp(SIGN).test(amount);
+  const lacksCurrency = isMoney(amount) && !OWN_CURRENCY.test(other) && !new RegExp(SIGN).test(amount);
+  if (CURRENCY.test(own)) return lacksCurrency;
   const stem = own.replace(UNIT, '');
   const isGeneral = stem === '' || stem === 'pricing';
-  return UNIT.test(own) && (isGeneral ? QUANTITY.test(other) || MEASURE.test(other) : stem === other);
+  return UNIT.test(own) && (isGeneral ? isMeasure(amount) || lacksCurrency : stem === other);
 }
 
 /** Whether a column may hold the unit of amounts that the statement adds up or sorts, and so has to be read too. */
-export function mayBeUnit({ aggregated, ranked, isOrdered }: Statement, column: string): boolean {
-  const amounts = [...aggregated, ...((isOrdered && ranked) || [])];
+export function mayBeUnit({ aggregated, uses }: Statement, column: string): boolean {
+  const sorted = uses.functions.keys().filter((name) => uses.functions.get(name)!.includes('order'));
+  const amounts = [...aggregated, ...sorted];
   return amounts.length > 0 && namesUnits(column) && amounts.some((amount) => mayBeUnitOf(column, amount));
 }
 
-/** Of several, the one whose name starts as the amount's does, or else the nearest. */
+/** Of several, one that surely holds currencies, then one whose name starts as the amount's does, then the nearest. */
 export function unitOf(columns: string[], amount: string): string | undefined {
   const firstWord = (name: string): string => wordsOf(name).split(' ')[0]!;
   function fits(unit: string): boolean {
@@ -41,7 +52,7 @@ export function unitOf(columns: string[], amount: string): string | undefined {
     return !mayHaveRival || isRival(amount) || !columns.some((other) => other !== unit && isRival(other));
   }
   const distance = (unit: string): number =>
-    (firstWord(unit) === firstWord(amount) ? 0 : columns.length) +
+    columns.length * (2 * Number(!isSureCurrency(unit)) + Number(firstWord(unit) !== firstWord(amount))) +
     Math.abs(columns.indexOf(unit) - columns.indexOf(amount));
   return columns
     .filter((unit) => namesUnits(unit) && mayBeUnitOf(unit, amount) && fits(unit))

@@ -35,7 +35,7 @@ const SEPARATORS = [
 const ANY = '*';
 
 /** A token, with what its brackets hold if it opens some. */
-type Item = SqlToken & { inner?: Item[] };
+export type Item = SqlToken & { inner?: Item[] };
 
 interface Ranking {
   ranked: Set<string>;
@@ -43,7 +43,7 @@ interface Ranking {
   sources: [alias: string, names: string[]][];
 }
 
-function nest(tokens: SqlToken[]): Item[] {
+export function nest(tokens: SqlToken[]): Item[] {
   const open: Item[][] = [[]];
   for (const token of tokens) {
     if (isSymbol(token, ')') || isSymbol(token, ']')) open.pop();
