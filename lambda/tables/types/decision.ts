@@ -1,4 +1,5 @@
 // The type of one field. It has one only if every value has it; where it may or may not, that is a question.
+import { wordsOf } from '../../formats/rows/columns.ts';
 import { counted, excerpt } from '../../formats/rows/notes.ts';
 import { areCodes, codeQuestion, roundingQuestion } from './codes.ts';
 import { formatQuestion } from './date-formats.ts';
@@ -100,7 +101,7 @@ export function straysOf(tallies: Tally[], { fits }: Conversion): Tally[] {
 
 export async function infer(input: ConversionInput): Promise<Conversion> {
   if (valuesOf(input.tallies).length === 0) return withoutValues(input);
-  const name = input.path.replace(/(?<=[a-z])(?=[A-Z])|[^A-Za-z\d]+/g, '_').toLowerCase();
+  const name = wordsOf(input.path).replaceAll(' ', '_');
   const altered =
     spellingQuestion(name, valuesOf(input.tallies)) ?? roundingQuestion(name, valuesOf(input.tallies), input.uses);
   if (altered) return { ...TEXT, question: altered };
