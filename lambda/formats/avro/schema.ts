@@ -12,7 +12,7 @@ export const LOGICAL_TYPES = {
   'time-micros': ['TIME', 'long'],
   'timestamp-millis': ['TIMESTAMP WITH TIME ZONE', 'long'],
   'timestamp-micros': ['TIMESTAMP WITH TIME ZONE', 'long'],
-  'timestamp-nanos': ['TIMESTAMP_NS', 'long'],
+  'timestamp-nanos': ['TIMESTAMPTZ_NS', 'long'],
   'local-timestamp-millis': ['TIMESTAMP', 'long'],
   'local-timestamp-micros': ['TIMESTAMP', 'long'],
   'local-timestamp-nanos': ['TIMESTAMP_NS', 'long'],

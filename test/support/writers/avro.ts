@@ -16,7 +16,7 @@ function encode(type, value) {
   if (Array.isArray(type)) return (value ?? null) === null ? long(0) : Buffer.concat([long(1), encode(type[1], value)]);
   if (type.type === 'record') return Buffer.concat(type.fields.map((field) => encode(field.type, value[field.name])));
   if (type.type === 'array') return counted(value.map((item) => encode(type.items, item)));
-  return ['int', 'long'].includes(type) ? long(value) : sized(value);
+  return ['int', 'long'].includes(type.type ?? type) ? long(value) : sized(value);
 }
 
 export function record(name, fields) {

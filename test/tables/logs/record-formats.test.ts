@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { openLake } from '../../query/lake.ts';
+import { avroFile, record } from '../../support/writers/avro.ts';
 import { arrowFile, sqliteFile } from './databases.ts';
 
 const { agent, ask, data, fails, query, stored } = await openLake();
@@ -89,6 +90,16 @@ describe('SQLite', () => {
   test('is an error when a page is overwritten', async () => {
     await fail('CorruptObject', Buffer.from(shop).fill(0xee, 4096, 8192), { member: 'teas' });
   });
+});
+
+test.each([
+  ['timestamp-micros', 10n ** 3n, [['2026-03-02', 8]]],
+  ['timestamp-nanos', 10n ** 6n, [['2026-03-02', 8]]],
+  ['local-timestamp-nanos', 10n ** 6n, [['2026-03-01', 23]]],
+])("Avro's %s follows time_zone only if it is an instant", async (logicalType, ticks, expected) => {
+  const schema = record('sale', { sold: { type: 'long', logicalType } });
+  const file = avroFile(schema, [{ sold: BigInt(Date.parse('2026-03-01T23:30Z')) * ticks }]);
+  expect(await rows(file, 'SELECT sold::DATE, hour(sold) FROM data', { time_zone: 'Asia/Tokyo' })).toEqual(expected);
 });
 
 describe('Arrow', () => {
