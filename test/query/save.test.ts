@@ -192,3 +192,10 @@ test('a failure leaves nothing behind', async () => {
   const { Uploads = [] } = await store.sdk.listMultipartUploads({ Bucket: data.name, Prefix: 'failed/a.csv' });
   expect(Uploads).toEqual([]);
 });
+
+test.each(['TIMESTAMPTZ', 'TIMESTAMPTZ_NS'])('a workbook has a %s in time_zone, and a note on that', async (type) => {
+  const key = `out/${type}.xlsx`;
+  const { notes } = await save(key, `SELECT '2026-03-01 23:30:00Z'::${type} AS sold`, { time_zone: 'Asia/Tokyo' });
+  expect(notes).toEqual([expect.stringContaining('time_zone')]);
+  expect((await query({ key })).rows).toEqual([['2026-03-02T08:30:00']]);
+});

@@ -52,6 +52,11 @@ describe('the chart of a result', () => {
     expect(plan(types, rows)).toMatchObject({ kind, scale });
   });
 
+  test.each(['TIMESTAMP WITH TIME ZONE', 'TIMESTAMPTZ_NS'])('names the zone on an axis of %s', (type) => {
+    const { xTitle } = plan([type, 'BIGINT'], [['2026-04-01T06:30:00Z', 1]], { time_zone: 'Asia/Tokyo' });
+    expect(xTitle).toContain('(Asia/Tokyo)');
+  });
+
   test('is split by a text column, and has its times in time_zone', () => {
     const rows = [
       ['2026-04-01T06:30:00Z', 'a', '9007199254740993'],

@@ -123,7 +123,7 @@ async function write(
   const limit = Math.min(MAX_SAVED_SIZE, context.limits.maxUploadSize ?? Infinity);
   if (kind === 'xlsx') {
     const { workbookOf } = await import('./workbook.ts');
-    const hasZones = columns.some(({ type }) => type.endsWith('ZONE'));
+    const hasZones = columns.some(({ type }) => /^TIMESTAMPTZ|ZONE$/.test(type));
     const notes = hasZones ? ['A workbook has no zones: its times are those of time_zone, or UTC.'] : [];
     return { ...(await workbookOf(session, { source, columns, headers: names }, limit)), notes };
   }

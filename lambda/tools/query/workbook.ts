@@ -30,11 +30,11 @@ interface NumberCell {
 const digitsOf = (column: string): string => `length(trim(regexp_replace(${column}::VARCHAR, '[-.]', '', 'g'), '0'))`;
 const daysOf = (microseconds: string): string => `(${microseconds}) / 86400e6`;
 /** Excel counts from the last days of 1899, takes 1900 for a leap year, and keeps milliseconds. */
-const moment = {
-  value: (column: string) => `25569 + ${daysOf(`epoch_us(${column}::TIMESTAMP)`)}`,
-  fits: (column: string) =>
-    `${column}::TIMESTAMP BETWEEN '1900-03-01' AND '9999-12-31' AND NOT regexp_matches(${column}::VARCHAR, '\\.\\d{4}')`,
-};
+const moment = (cast = '::TIMESTAMP'): Pick<NumberCell, 'value' | 'fits'> => ({
+  value: (column) => `25569 + ${daysOf(`epoch_us(${column}${cast})`)}`,
+  fits: (column) =>
+    `${column}${cast} BETWEEN '1900-03-01' AND '9999-12-31' AND NOT regexp_matches(${column}::VARCHAR, '\\.\\d{4}')`,
+});
 
 const NUMBER_CELLS: NumberCell[] = [
   {
@@ -50,8 +50,10 @@ const NUMBER_CELLS: NumberCell[] = [
     fits: (column) => `${digitsOf(column)} <= ${MAX_DIGITS}`,
   },
   { types: /^(FLOAT|DOUBLE)$/, format: () => 'General', value: String, fits: (column) => `isfinite(${column})` },
-  { types: /^DATE$/, format: () => 'yyyy-mm-dd', ...moment },
-  { types: /^TIMESTAMP[\w ]*$/, format: () => 'yyyy-mm-dd hh:mm:ss', ...moment },
+  { types: /^DATE$/, format: () => 'yyyy-mm-dd', ...moment() },
+  // DuckDB has no direct cast from this type to a local time.
+  { types: /^TIMESTAMPTZ_NS$/, format: () => 'yyyy-mm-dd hh:mm:ss', ...moment('::TIMESTAMPTZ::TIMESTAMP') },
+  { types: /^TIMESTAMP[\w ]*$/, format: () => 'yyyy-mm-dd hh:mm:ss', ...moment() },
   {
     types: /^TIME$/,
     format: () => 'hh:mm:ss',

@@ -105,7 +105,7 @@ export function planChart({ columns, rows, hasMore }: ResultSet, request: ChartR
     throw refusal(message, 'Aggregate with GROUP BY, or pass chart: "scatter".');
   }
 
-  const zone = x.type.includes('ZONE') && scale === 'time' ? ` (${request.time_zone ?? 'UTC'})` : '';
+  const zone = /TZ|ZONE/.test(x.type) && scale === 'time' ? ` (${request.time_zone ?? 'UTC'})` : '';
   const yTitle = values.map(({ name }) => name).join(', ');
   return { kind, scale, title: request.title, xTitle: x.name + zone, yTitle, seriesTitle: split?.name, series, points };
 }
