@@ -4,17 +4,13 @@ import { equationText } from './equations.ts';
 import { nextLabel } from './lists.ts';
 import { inFont } from './symbols.ts';
 import { MERGED_CELL, tableRow } from './table.ts';
-import { child, descendants, type XmlElement } from './xml.ts';
+import { child, descendants, isTrue, type XmlElement } from './xml.ts';
 
 const MAX_EMPTY_POINTS = 1000;
 const MAX_LEVEL = 8;
 /** Day 0 of the dates in a chart. */
 const EPOCH = Date.UTC(1899, 11, 30);
 const DAY_MS = 86_400_000;
-
-export function isTrue(attribute: string | undefined): boolean {
-  return attribute === '1' || attribute === 'true';
-}
 
 function runsIn(element: XmlElement): Run[] {
   if (element.name === 'br') return [{ text: '\n' }];

@@ -1,16 +1,14 @@
 // An OpenDocument text: a zip file with the body in content.xml, and headers and named styles in styles.xml.
 import { reserveMemory } from '../../core/memory.ts';
-import { encrypted } from '../bytes/failures.ts';
 import type { Document, Unpacked } from '../format.ts';
 import { hasText, NO_TEXT, standIn, TRACKED } from '../runs.ts';
 import { section, textDocument } from '../text/text.ts';
 import { blocksText, blockText, ODT_BLOCKS, type OdtState, STYLE_ELEMENTS, styleKey } from './odt-text.ts';
-import { MAX_TEXT_PART_SIZE, partsOf } from './package.ts';
-import { allElements, child, descendants, elementsOf, prefixed, type XmlElement } from './xml.ts';
+import { MAX_TEXT_PART_SIZE, openDocumentParts } from './package.ts';
+import { allElements, descendants, elementsOf, prefixed, type XmlElement } from './xml.ts';
 
 /** The text in memory, for each byte of the body's XML. */
 const MEMORY_PER_BYTE = 3;
-const MANIFEST = 'META-INF/manifest.xml';
 
 /** A chart holds a table of its data, and a formula its source. */
 function objectText(root: XmlElement, odt: OdtState): string {
@@ -26,11 +24,8 @@ function addControls(form: XmlElement, odt: OdtState): void {
 }
 
 export async function open(file: Unpacked): Promise<Document> {
-  const { paths, partAt } = await partsOf(file);
-  const manifest = await allElements(paths.includes(MANIFEST) ? partAt(MANIFEST).open() : undefined, 'file-entry');
-  if (manifest.some((entry) => child(entry, 'encryption-data'))) throw encrypted(file.source);
-  const listed = [...paths, ...manifest.map((entry) => prefixed(entry, 'full-path'))];
-  const styles = listed.includes('styles.xml') ? partAt('styles.xml').open() : undefined;
+  const { paths, listed, partAt } = await openDocumentParts(file);
+  const styles = [...paths, ...listed].includes('styles.xml') ? partAt('styles.xml').open() : undefined;
   const content = partAt('content.xml').open(MAX_TEXT_PART_SIZE);
   await reserveMemory(file.source, content.size! * MEMORY_PER_BYTE);
 

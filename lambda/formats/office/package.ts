@@ -3,16 +3,17 @@ import { posix } from 'node:path';
 import { quote } from '../../core/errors.ts';
 import { MB } from '../../core/limits.ts';
 import { readBytes } from '../../core/objects.ts';
-import { damaged, tooLarge } from '../bytes/failures.ts';
+import { damaged, encrypted, tooLarge } from '../bytes/failures.ts';
 import type { ByteSource } from '../bytes/source.ts';
 import type { Unpacked } from '../format.ts';
 import type { FileMember } from '../members.ts';
-import { allElements, strings } from './xml.ts';
+import { allElements, child, prefixed, strings } from './xml.ts';
 
 /** The unpacked XML of a part whose text is held in memory: a document's body, or a workbook's strings. */
 export const MAX_TEXT_PART_SIZE = 256 * MB;
 /** The unpacked XML of any other part but a sheet, such as a slide or the styles. */
 const MAX_SMALL_PART_SIZE = 32 * MB;
+const MANIFEST = 'META-INF/manifest.xml';
 
 /** Where Office itself puts the main part, by the name of its root element. */
 const USUAL_PATHS = Object.entries({
@@ -61,7 +62,7 @@ function linksPath(path: string): string {
 }
 
 /** The parts of an Office or OpenDocument file. */
-export async function partsOf({ zip, source: file }: Package): Promise<Parts> {
+async function partsOf({ zip, source: file }: Package): Promise<Parts> {
   const members = new Map<string, FileMember>();
   for await (const member of zip!.members()) members.set(member.name.toLowerCase(), member);
 
@@ -97,6 +98,14 @@ export async function partsOf({ zip, source: file }: Package): Promise<Parts> {
   }
 
   return { paths: [...members.values()].map(({ name }) => name), partAt, linksOf };
+}
+
+/** An OpenDocument file has a manifest in place of relationships. `listed` is the paths in that. */
+export async function openDocumentParts(file: Package): Promise<Parts & { listed: (string | undefined)[] }> {
+  const parts = await partsOf(file);
+  const manifest = parts.paths.includes(MANIFEST) ? await allElements(parts.partAt(MANIFEST).open(), 'file-entry') : [];
+  if (manifest.some((entry) => child(entry, 'encryption-data'))) throw encrypted(file.source);
+  return { ...parts, listed: manifest.map((entry) => prefixed(entry, 'full-path')) };
 }
 
 async function findMainPart(file: Package): Promise<PackagePart | undefined> {

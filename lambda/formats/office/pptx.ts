@@ -2,10 +2,10 @@ import { damaged } from '../bytes/failures.ts';
 import type { Document, Unpacked } from '../format.ts';
 import { hasText, standIn } from '../runs.ts';
 import { mark, type Page, pagedDocument } from '../text/text.ts';
-import { isTrue, linesOf } from './drawing.ts';
+import { linesOf } from './drawing.ts';
 import { embeddedMembers, insertedTexts, type Inserts } from './inserts.ts';
 import { type Link, linked, mainPart, type PackagePart } from './package.ts';
-import { allElements, child, descendants, prefixed, type XmlElement } from './xml.ts';
+import { allElements, child, descendants, isTrue, prefixed, type XmlElement } from './xml.ts';
 
 const NO_TEXT = 'Some slides have no text. They may hold only pictures, which are not read.';
 const SHAPES = ['sp', 'grpSp', 'graphicFrame', 'pic', 'contentPart'];

@@ -38,6 +38,10 @@ export function prefixed(element: XmlElement | undefined, name: string): string 
   return Object.entries(element?.attributes ?? {}).find(([key]) => key.endsWith(`:${name}`))?.[1];
 }
 
+export function isTrue(attribute: string | undefined): boolean {
+  return attribute === '1' || attribute === 'true';
+}
+
 /** Office allows UTF-8, and UTF-16 with its byte order mark. */
 export async function* strings(part: ByteSource): AsyncGenerator<string> {
   let decoder: InstanceType<typeof TextDecoder> | undefined;

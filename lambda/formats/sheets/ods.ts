@@ -2,12 +2,11 @@
 import { setImmediate } from 'node:timers/promises';
 import { SaxesParser } from 'saxes';
 import { ToolError } from '../../core/errors.ts';
-import { MB } from '../../core/limits.ts';
 import { reserveMemory } from '../../core/memory.ts';
-import { asDamage, DOWNLOAD_HINT, damaged, encrypted, type Subject, tooLarge } from '../bytes/failures.ts';
+import { asDamage, DOWNLOAD_HINT, damaged, type Subject } from '../bytes/failures.ts';
 import type { Document, Unpacked } from '../format.ts';
-import type { FileMember } from '../members.ts';
-import { allElements, strings } from '../office/xml.ts';
+import { MAX_TEXT_PART_SIZE, openDocumentParts } from '../office/package.ts';
+import { strings } from '../office/xml.ts';
 import { type Cell, clock, plainNumber } from './cells.ts';
 import { lettersOf, rangeOf } from './ranges.ts';
 import {
@@ -20,8 +19,6 @@ import {
   type Workbook,
 } from './workbook.ts';
 
-/** The most XML, unpacked, that a spreadsheet may have. */
-const MAX_CONTENT_SIZE = 256 * MB;
 const MEMORY_PER_BYTE = 2;
 /** One element can stand for a million equal cells. */
 const MAX_CELLS = 5_000_000;
@@ -199,22 +196,16 @@ function createParser(subject: Subject, sheets: LoadedSheet[], names: Map<string
   return parser;
 }
 
-export async function openWorkbook({ source, zip }: Unpacked): Promise<Workbook> {
-  const members = new Map<string, FileMember>();
-  for await (const member of zip!.members()) members.set(member.name, member);
-  const content = members.get('content.xml');
-  if (!content) throw damaged(source, 'its part "content.xml" is missing');
-  if (content.size > MAX_CONTENT_SIZE)
-    throw tooLarge(source, MAX_CONTENT_SIZE, 'the unpacked content of a spreadsheet');
-  const keys = await allElements(members.get('META-INF/manifest.xml')?.open(), 'encryption-data');
-  if (keys.length > 0) throw encrypted(source);
-
+export async function openWorkbook(file: Unpacked): Promise<Workbook> {
+  const { source } = file;
+  const { paths, partAt } = await openDocumentParts(file);
+  const content = partAt('content.xml').open(MAX_TEXT_PART_SIZE);
   const sheets: LoadedSheet[] = [];
   const names = new Map<string, string>();
   const parser = createParser(source, sheets, names);
-  const release = await reserveMemory(source, content.size * MEMORY_PER_BYTE);
+  const release = await reserveMemory(source, content.size! * MEMORY_PER_BYTE);
   try {
-    for await (const text of strings(content.open())) {
+    for await (const text of strings(content)) {
       parser.write(text);
       await setImmediate();
       source.signal.throwIfAborted();
@@ -226,7 +217,7 @@ export async function openWorkbook({ source, zip }: Unpacked): Promise<Workbook>
     release();
   }
   if (sheets.length === 0) throw damaged(source, 'it has no sheet');
-  const hasMacros = members.keys().some((name) => /^(Basic|Scripts)\//.test(name));
+  const hasMacros = paths.some((name) => /^(Basic|Scripts)\//.test(name));
   return { sheets: sheets.map(sheetOf), names, leftOut: hasMacros ? ['its macros'] : [] };
 }
 

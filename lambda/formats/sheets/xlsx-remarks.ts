@@ -1,6 +1,6 @@
 // What an xlsx sheet holds beside its cells (ECMA-376, 18.3). Each is shown, or marked as left out.
 import { type Link, linked, type PackagePart } from '../office/package.ts';
-import { allElements, child, descendants, prefixed, type XmlElement } from '../office/xml.ts';
+import { allElements, child, descendants, isTrue, prefixed, type XmlElement } from '../office/xml.ts';
 import { lettersOf } from './ranges.ts';
 
 const LEFT_OUT: Record<string, string> = {
@@ -27,7 +27,7 @@ function asideOf(element: XmlElement, links: Map<string, Link>): string[] {
   switch (name) {
     case 'col': {
       const letters = new Set([attributes.min, attributes.max].map((number) => lettersOf(Number(number) - 1)));
-      return /^(1|true)$/.test(attributes.hidden ?? '') ? [`hidden columns: ${[...letters].join('-')}`] : [];
+      return isTrue(attributes.hidden) ? [`hidden columns: ${[...letters].join('-')}`] : [];
     }
     case 'hyperlink': {
       const address = links.get(prefixed(element, 'id') ?? '')?.address;

@@ -4,7 +4,7 @@ import { reserveMemory } from '../../core/memory.ts';
 import { damaged, type Subject } from '../bytes/failures.ts';
 import type { Document, Unpacked } from '../format.ts';
 import { type Link, linked, MAX_TEXT_PART_SIZE, mainPart, type PackagePart } from '../office/package.ts';
-import { allElements, child, elementsOf, prefixed, type XmlElement } from '../office/xml.ts';
+import { allElements, child, elementsOf, isTrue, prefixed, type XmlElement } from '../office/xml.ts';
 import { joinRuns, type Run } from '../runs.ts';
 import { builtInCode, type Cell, type NumberFormat, numberFormat } from './cells.ts';
 import { type CellRange, columnOf, mergedRanges, rangeOf } from './ranges.ts';
@@ -32,8 +32,6 @@ interface Lookups {
   /** The workbook asks to be calculated when it is opened. XlsxWriter, and so pandas, then stores 0 for each formula. */
   isStale: boolean;
 }
-
-const isTrue = (flag = ''): boolean => flag === '1' || flag === 'true';
 
 function hasStrike(font: XmlElement | undefined): boolean {
   const strike = child(font, 'strike');
