@@ -23,8 +23,6 @@ type LogicalType = keyof typeof LOGICAL_TYPES;
 export interface AvroField {
   name: string;
   type: AvroType;
-  /** Iceberg's `field-id`. */
-  id?: number | undefined;
 }
 
 export interface AvroScalar {
@@ -44,13 +42,13 @@ export type AvroType =
   | { kind: 'array'; items: AvroType }
   | { kind: 'map'; values: AvroType }
   | { kind: 'union'; branches: AvroType[] }
-  | { kind: 'record'; name: string; fields: AvroField[] };
+  | { kind: 'record'; fields: AvroField[] };
 
 interface Written {
   type: unknown;
   name?: string;
   namespace?: string;
-  fields: { name: string; type: unknown; 'field-id'?: number }[];
+  fields: { name: string; type: unknown }[];
   symbols: string[];
   items?: unknown;
   values?: unknown;
@@ -101,10 +99,9 @@ export function parseSchema(json: unknown): AvroType {
         return define(scalar(type, written));
       case 'record':
       case 'error': {
-        const record = define({ kind: 'record', name: fullName, fields: [] as AvroField[] });
+        const record = define({ kind: 'record', fields: [] as AvroField[] });
         const inner = fullName.slice(0, Math.max(0, fullName.lastIndexOf('.')));
-        for (const field of written.fields)
-          record.fields.push({ name: field.name, type: parse(field.type, inner), id: field['field-id'] });
+        for (const field of written.fields) record.fields.push({ name: field.name, type: parse(field.type, inner) });
         return record;
       }
     }

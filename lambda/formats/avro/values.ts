@@ -100,7 +100,7 @@ export class Cursor {
   }
 }
 
-export type Decoder = (cursor: Cursor) => AvroValue;
+type Decoder = (cursor: Cursor) => AvroValue;
 
 const SCALARS: Record<Exclude<AvroScalar['kind'], 'fixed'>, Decoder> = {
   null: () => null,
@@ -125,7 +125,7 @@ function put(object: AvroRecord, name: string, value: AvroValue): void {
 }
 
 /** @param isStored Leave logical types as the numbers and bytes that store them. */
-export function decoderOf(schema: AvroType, isStored = false): Decoder {
+export function decoderOf(schema: AvroType, isStored: boolean): Decoder {
   const records = new Map<AvroType, Decoder>();
 
   function compile(type: AvroType): Decoder {

@@ -17,7 +17,7 @@ export interface ShapedCopy extends RowsCopy {
   shape?: string;
 }
 
-export interface RecordFormat {
+interface RecordFormat {
   name: string;
   /** Columns even where no record has them. */
   usualKeys?: string[];

@@ -21,12 +21,12 @@ type Structure = string | Structure[] | { [key: string]: Structure };
 type Convert = Parameters<NonNullable<StoredColumn['nested']>['build']>[0];
 
 /** How a value is parsed, and how the typed value is made from the parsed one. */
-export interface NestedPlan {
+interface NestedPlan {
   structure: Structure;
   build: (parsed: string, convert: Convert) => string;
 }
 
-export interface Position {
+interface Position {
   path: string;
   /** The last part of the path. */
   key: string;

@@ -12,7 +12,7 @@ const WORD = 4;
 const SHORT_NUMBER = 9;
 
 /** A member of the record that serves as the model. */
-export interface ModelMember {
+interface ModelMember {
   column: number;
   start: number;
   end: number;

@@ -28,7 +28,7 @@ const CONTENTS_KEY = copyIn(Buffer.from('Contents\0'));
 const VALUE_KEY = copyIn(Buffer.from('V\0'));
 const NAME_KEY = copyIn(Buffer.from('T\0'));
 
-export interface Annotations {
+interface Annotations {
   /** The values of form fields, which are read where they stand. */
   fields: Glyph[];
   remarks: string[];

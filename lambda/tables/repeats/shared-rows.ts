@@ -14,7 +14,7 @@ const MOSTLY = 0.8;
 const TELLING_DIGITS = 4;
 export const DAY = /\d{4}-\d\d-\d\d|\d\d[./]\d\d[./]\d{4}/;
 
-export interface Sharing {
+interface Sharing {
   earlier: RowSample;
   later: RowSample;
   /** The place of a column of ids, if rows of one id may differ. */

@@ -10,6 +10,19 @@ const sharedFields = repeated(tableFields, [
   ...(['date_format', 'decimal_separator', 'null_values', 'as_written'] as const),
 ]);
 
+const output = z.object({
+  bucket: z.string(),
+  key: z.string(),
+  row_count: z.int(),
+  size: z.int(),
+  etag: z.string(),
+  version_id: z.string().optional(),
+  ...receiptFields,
+  notes: z.array(z.string()),
+});
+
+export type SaveReply = z.output<typeof output>;
+
 export const saveQuery = defineTool({
   name: 's3_save_query',
   title: 'Save a query result',
@@ -26,16 +39,7 @@ export const saveQuery = defineTool({
       overwrite: z.boolean().default(false).describe('Replace dest_key if it exists.'),
     })
     .superRefine(checkSource),
-  output: z.object({
-    bucket: z.string(),
-    key: z.string(),
-    row_count: z.int(),
-    size: z.int(),
-    etag: z.string(),
-    version_id: z.string().optional(),
-    ...receiptFields,
-    notes: z.array(z.string()),
-  }),
+  output,
   actions: ['read', 'write'],
   needs: ['engine'],
   access: (input) => [...tableAccess(input), { action: 'write', bucket: input.dest_bucket, key: input.dest_key }],

@@ -19,6 +19,7 @@ import type { QueryContext } from '../../tables/query/context.ts';
 import type { LoadedTable } from '../../tables/query/loader.ts';
 import { type QueryRequest, runStatement } from '../../tables/query/query.ts';
 import type { ChartRequest } from './chart/plan.ts';
+import type { SaveReply } from './save-query.ts';
 import { writtenRows } from './written.ts';
 
 const MAX_SAVED_SIZE = 2 * GB;
@@ -160,16 +161,6 @@ interface SaveRequest extends QueryRequest {
   dest: ObjectRef;
   overwrite: boolean;
 }
-
-type SaveReply = {
-  bucket: string;
-  key: string;
-  row_count: number;
-  size: number;
-  etag: string;
-  version_id?: string;
-  notes: string[];
-};
 
 /** Runs the statement, and stores its result. */
 export async function saveResult(request: SaveRequest, context: RunContext): Promise<SaveReply> {

@@ -8,7 +8,7 @@ import { AS_LINES, type Session } from '../../sql/session.ts';
 import { identifier, literal, NESTED_TYPE } from '../../sql/sql.ts';
 
 /** Excel's own limits. The header takes one of its 1,048,576 rows. */
-export const MAX_SHEET_ROWS = 1_048_575;
+const MAX_SHEET_ROWS = 1_048_575;
 const MAX_CELL_LENGTH = 32_767;
 const MAX_DIGITS = 15;
 /** The finished file is held in memory. */
