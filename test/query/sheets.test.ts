@@ -162,6 +162,12 @@ test("a page's tables are chosen by name, or by the columns that the statement n
   expect(await outcome(page, { sheet: 'menu' }, 'a.html')).toBe('Home|7');
 });
 
+test.each(['hidden', 'style="display: none"'])('a sort key that is %s is no part of its cell', async (hiding) => {
+  const row = (tea, key, kg) => `<tr><td>${tea}<td><span ${hiding}><b>${key}</b></span><span>${kg}</span>`;
+  const page = `<table><tr><th>tea<th>kg${row('green', 1, 5)}${row('black', 2, 70)}</table>`;
+  expect(await outcome(page, { sql: 'SELECT sum(kg) FROM data' }, 'a.html')).toBe('75');
+});
+
 describe('a sheet', () => {
   async function workbook(sheets, from = '', to = '') {
     const bytes = new Uint8Array(

@@ -28,6 +28,17 @@ interface OpenTable {
   isLayout?: boolean;
 }
 
+interface TextStyle {
+  isUnseen: boolean;
+  isStruck: boolean;
+}
+
+function styleOf(name: string, { hidden, style = '' }: Record<string, string>, outer?: TextStyle): TextStyle {
+  // Sortable tables hide a key beside a cell's value, and its digits must not join that.
+  const isHidden = name === 'span' && (hidden !== undefined || /display\s*:\s*none/i.test(style));
+  return { isUnseen: outer?.isUnseen || isHidden || UNSEEN.test(name), isStruck: outer?.isStruck || STRIKE.test(name) };
+}
+
 const spanOf = (attribute = ''): number => Math.max(1, Number.parseInt(attribute, 10) || 1);
 const tidy = (text: string): string =>
   text
@@ -65,24 +76,23 @@ export async function openTables({ text, content: { source } }: Input): Promise<
   if ((source.size ?? 0) > MAX_SIZE) throw tooLarge(source, MAX_SIZE, 'the tables of a web page');
   const all: OpenTable[] = [];
   const nested: OpenTable[] = [];
-  let unseen = 0;
-  let struck = 0;
+  /** Of each element that is open. */
+  const styles: TextStyle[] = [];
   let cellCount = 0;
 
   function addText(piece: string): void {
     const open = nested.at(-1)?.open;
-    if (!open || unseen > 0) return;
+    if (!open || styles.at(-1)?.isUnseen) return;
     open.text += piece;
-    if (struck > 0) open.struckText += piece;
+    if (styles.at(-1)?.isStruck) open.struckText += piece;
   }
 
   const parser = new Parser({
     ontext: (piece) => addText(piece.replace(/[\t\r\n]/g, ' ')),
     onopentag(name, attributes) {
       const table = nested.at(-1);
-      if (UNSEEN.test(name)) unseen++;
-      else if (STRIKE.test(name)) struck++;
-      else if (BREAK.test(name)) addText('\n');
+      styles.push(styleOf(name, attributes, styles.at(-1)));
+      if (BREAK.test(name)) addText('\n');
       // A power or a footnote's mark must not join the number before it.
       else if (name === 'sup') addText('^');
       else if (name === 'table') {
@@ -101,9 +111,8 @@ export async function openTables({ text, content: { source } }: Input): Promise<
     },
     onclosetag(name) {
       const table = nested.at(-1);
-      if (UNSEEN.test(name)) unseen--;
-      else if (STRIKE.test(name)) struck--;
-      else if (name === 'table') nested.pop();
+      styles.pop();
+      if (name === 'table') nested.pop();
       else if (table && name === 'thead' && table.sheet.merges.length === 0) joinIndexNames(table.sheet);
       else if (table?.open && name === 'caption') {
         table.sheet.name ||= tidy(table.open.text);
