@@ -1,9 +1,6 @@
-import { hasCode, ToolError } from './errors.ts';
+import { ignoring, ToolError } from './errors.ts';
 import { describeKey } from './keys.ts';
-import { perObject } from './lazy.ts';
 import type {
-  CompleteS3Client,
-  ConditionalWrite,
   HeadRequest,
   ListEntry,
   ListRequest,
@@ -34,13 +31,8 @@ export async function* listPages(s3: S3Client, request: ListRequest): AsyncGener
 }
 
 /** An object's metadata, or nothing when there is no such key. */
-export async function findObject(s3: S3Client, request: HeadRequest): Promise<ObjectInfo | undefined> {
-  try {
-    return await s3.getObjectMetadata(request);
-  } catch (error) {
-    if (hasCode(error, 'NoSuchKey')) return undefined;
-    throw error;
-  }
+export function findObject(s3: S3Client, request: HeadRequest): Promise<ObjectInfo | undefined> {
+  return s3.getObjectMetadata(request).catch(ignoring('NoSuchKey'));
 }
 
 /** Collects a body, and stops reading it after `limit` bytes. */
@@ -78,40 +70,3 @@ export function wasMoved(object: ObjectRef, code: 'NoSuchKey' | 'PreconditionFai
   const message = `${describeKey(object)} is being moved or deleted, and holds only a placeholder until that is finished.`;
   return new ToolError(code, message, 'Try again shortly. If it stays, repeat the move or delete the key.');
 }
-
-/** Fills in what a user's own client may lack, once for each client. */
-export const completeClient = perObject((s3: S3Client): CompleteS3Client => {
-  const lacks = (name: keyof S3Client) => async (): Promise<never> => {
-    const hint = 'Use another connection, or ask the operator to add that method to its S3Client.';
-    throw new ToolError('Unsupported', `This connection's client has no ${name}.`, hint);
-  };
-  const honours = (on: ConditionalWrite): boolean => s3.honoursConditions?.(on) ?? false;
-  const fallbacks: Partial<CompleteS3Client> = {
-    putStream: lacks('putStream'),
-    putObjectTags: lacks('putObjectTags'),
-    restoreObject: lacks('restoreObject'),
-    getBucketVersioning: lacks('getBucketVersioning'),
-    // A batch that confirms no key leaves each to a delete of its own.
-    deleteObjects: async () => [],
-    hasAnnotations: async () => false,
-    hasGrants: async () => false,
-    capabilities: {
-      get conditionalPut() {
-        return honours('put');
-      },
-      get conditionalCopy() {
-        return honours('copy');
-      },
-      get conditionalDelete() {
-        return honours('delete');
-      },
-    },
-  };
-  // The client may be an instance of a class with private fields, so its methods must run on the client itself.
-  return new Proxy(fallbacks, {
-    get(_, name) {
-      const own: unknown = name === 'capabilities' ? undefined : Reflect.get(s3, name);
-      return typeof own === 'function' ? own.bind(s3) : (own ?? Reflect.get(fallbacks, name));
-    },
-  }) as CompleteS3Client;
-});

@@ -310,12 +310,11 @@ export interface S3Client extends ConnectionInfo {
   close(): void;
 }
 
-/** A client whose optional methods have been filled in. */
-export type CompleteS3Client = ConnectionInfo &
-  Required<Omit<S3Client, keyof ConnectionInfo | 'honoursConditions'>> & { readonly capabilities: Capabilities };
-
 /** The client that a tool is handed: it checks every key, hides what may not be read, and ends with the call. */
-export interface GuardedS3Client extends CompleteS3Client {
+export interface GuardedS3Client
+  extends ConnectionInfo,
+    Required<Omit<S3Client, keyof ConnectionInfo | 'honoursConditions'>> {
+  readonly capabilities: Capabilities;
   allows(action: Action, object: ObjectRef): boolean;
   /** False for a key under an explicit deny of `read`, which can be created and never replaced. */
   mayReplace(object: ObjectRef): boolean;

@@ -3,10 +3,12 @@ import type { Access, Action, KeyAccess } from '../core/access.ts';
 import type { ToolContext, Traffic } from '../core/context.ts';
 import { ignoring, quote, ToolError } from '../core/errors.ts';
 import { bucketProblem, compareKeys, describeKey, keyProblem, prefixProblem } from '../core/keys.ts';
-import { completeClient, isPlaceholder, placeholderFor, wasMoved } from '../core/objects.ts';
+import { isPlaceholder, placeholderFor, wasMoved } from '../core/objects.ts';
 import type {
   Bucket,
   Cancellable,
+  Capabilities,
+  ConditionalWrite,
   GetRequest,
   GuardedS3Client,
   ObjectRef,
@@ -50,9 +52,31 @@ async function* metered(body: AsyncIterable<Buffer>, request: GetRequest, call: 
   }
 }
 
+/** A user's own client may lack the optional methods. */
+function lacks(name: keyof S3Client): never {
+  const hint = 'Use another connection, or ask the operator to add that method to its S3Client.';
+  throw new ToolError('Unsupported', `This connection's client has no ${name}.`, hint);
+}
+
+/** What a store can do is learnt from its answers, so each field asks anew. */
+function capabilitiesOf(s3: S3Client): Capabilities {
+  const honours = (on: ConditionalWrite): boolean => s3.honoursConditions?.(on) ?? false;
+  return {
+    get conditionalPut() {
+      return honours('put');
+    },
+    get conditionalCopy() {
+      return honours('copy');
+    },
+    get conditionalDelete() {
+      return honours('delete');
+    },
+  };
+}
+
 /** Wraps a client for one call, so that no request leaves that the rules or the interceptors do not allow. */
-export function guard(client: S3Client, call: GuardOptions): GuardedS3Client {
-  const s3 = completeClient(client);
+export function guard(s3: S3Client, call: GuardOptions): GuardedS3Client {
+  const capabilities = capabilitiesOf(s3);
   const { actions, signal, deadline, traffic } = call;
   const connection = s3.connectionName;
   const policy = (): Policy => call.access.policy(connection);
@@ -96,7 +120,7 @@ export function guard(client: S3Client, call: GuardOptions): GuardedS3Client {
   }
 
   function withinUrlLife<Request extends { expiresIn: number }>(request: Request): Request {
-    const seconds = Math.floor((call.limits.maxUrlLife ?? Infinity) / 1000);
+    const seconds = Math.floor(call.limits.maxUrlLife / 1000);
     return { ...request, expiresIn: Math.min(request.expiresIn, seconds) };
   }
 
@@ -135,7 +159,7 @@ export function guard(client: S3Client, call: GuardOptions): GuardedS3Client {
     region: s3.region,
     endpoint: s3.endpoint,
     allows: (action, { bucket, key }) => policy().allows(action, bucket, key),
-    capabilities: s3.capabilities,
+    capabilities,
     mayReplace,
     hasTableLog,
     grants: (bucket) => policy().grants(bucket),
@@ -171,24 +195,36 @@ export function guard(client: S3Client, call: GuardOptions): GuardedS3Client {
     async copyObject(request) {
       await permit('read', request.source);
       const permitted = await permitWrite(request);
-      const needsParts = !mayReplace(request) && !s3.capabilities.conditionalCopy;
+      const needsParts = !mayReplace(request) && !capabilities.conditionalCopy;
       return s3.copyObject(needsParts ? { ...permitted, inParts: true } : permitted);
     },
-    putStream: async (request) =>
-      s3.putStream({ ...(await permitWrite(request)), chunks: countWritten(request.chunks) }),
+    async putStream(request) {
+      const permitted = await permitWrite(request);
+      return s3.putStream?.({ ...permitted, chunks: countWritten(request.chunks) }) ?? lacks('putStream');
+    },
     async putObjectTags(request) {
       if (!mayReplace(request)) await permit('metadata', request);
-      return s3.putObjectTags(await permit('write', request));
+      const permitted = await permit('write', request);
+      return s3.putObjectTags?.(permitted) ?? lacks('putObjectTags');
     },
-    restoreObject: async (request) => s3.restoreObject(await permit('write', request)),
-    hasAnnotations: async (request) => s3.hasAnnotations(await permit('metadata', request)),
-    hasGrants: async (request) => s3.hasGrants(await permit('metadata', request)),
+    async restoreObject(request) {
+      const permitted = await permit('write', request);
+      return s3.restoreObject?.(permitted) ?? lacks('restoreObject');
+    },
+    async hasAnnotations(request) {
+      const permitted = await permit('metadata', request);
+      return s3.hasAnnotations?.(permitted) ?? false;
+    },
+    async hasGrants(request) {
+      const permitted = await permit('metadata', request);
+      return s3.hasGrants?.(permitted) ?? false;
+    },
     async getBucketVersioning(request) {
       checkNames({ action: 'read', bucket: request.bucket, prefix: '' });
       // A caller who may only write must also learn whether a replaced object is kept.
       if (policy().grants(request.bucket).length === 0)
         checkRules({ action: 'read', bucket: request.bucket, prefix: '' });
-      return s3.getBucketVersioning(bound(request));
+      return s3.getBucketVersioning?.(bound(request)) ?? lacks('getBucketVersioning');
     },
     async putPlaceholder({ bucket, key, ifMatch, copyEtag, signal: stop }) {
       // With no copy to restore it from, an object must not be replaced where the store would then refuse the delete.
@@ -201,7 +237,8 @@ export function guard(client: S3Client, call: GuardOptions): GuardedS3Client {
     },
     async deleteObjects(request) {
       for (const { key } of request.objects) await check({ action: 'delete', bucket: request.bucket, key });
-      return s3.deleteObjects(bound(request));
+      // A batch that confirms no key leaves each to a delete of its own.
+      return s3.deleteObjects?.(bound(request)) ?? [];
     },
     deleteObject: async (request) => s3.deleteObject(await permit('delete', request)),
     presignGetUrl: async (request) => s3.presignGetUrl(await permit('read', withinUrlLife(request))),

@@ -40,10 +40,6 @@ export function trackObjects(s3: GuardedS3Client, touched: TouchedObject[], quot
 
   return {
     ...s3,
-    // What a store can do is learnt from its answers, so this must not be a copy.
-    get capabilities() {
-      return s3.capabilities;
-    },
     async getObject(request) {
       await quota?.check('scanSize');
       const content = await s3.getObject(request);
