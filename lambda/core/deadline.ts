@@ -21,7 +21,6 @@ export function startDeadline(milliseconds: number, hint: string): Deadline {
   const at = Date.now() + milliseconds;
   const timers: NodeJS.Timeout[] = [];
   const controllers: AbortController[] = [];
-  let hasEnded = false;
 
   function abortAt(time: number): AbortSignal {
     const controller = new AbortController();
@@ -29,42 +28,35 @@ export function startDeadline(milliseconds: number, hint: string): Deadline {
     const expire = (): void =>
       controller.abort(new ToolError('Timeout', `The call did not finish within its ${seconds} seconds.`, hint));
     controllers.push(controller);
-    if (hasEnded) controller.abort(ENDED);
-    else timers.push(setTimeout(expire, Math.max(0, time - Date.now())));
+    timers.push(setTimeout(expire, Math.max(0, time - Date.now())));
     return controller.signal;
   }
 
-  let wrapUp: AbortSignal | undefined;
   return {
     at,
     signal: abortAt(at),
-    get wrapUp() {
-      return (wrapUp ??= abortAt(at - Math.min(milliseconds / 5, MAX_WRAP_UP_MS)));
-    },
+    wrapUp: abortAt(at - Math.min(milliseconds / 5, MAX_WRAP_UP_MS)),
     end() {
-      hasEnded = true;
       for (const timer of timers) clearTimeout(timer);
       for (const controller of controllers) controller.abort(ENDED);
     },
   };
 }
 
-export type Cutoff = Pick<Deadline, 'at' | 'signal'>;
-
 /** Halfway between `wrapUp` and the deadline, in milliseconds since the epoch: there is still time to reply. */
 export function cutoffTime(deadline: number): number {
   return deadline - Math.min(Math.max(0, deadline - Date.now()) / 5, MAX_WRAP_UP_MS) / 2;
 }
 
-/** The cutoff, or an earlier time, with a signal: for requests whose outcome must still be reported. */
-export function startCutoff(
+/** Aborts at the cutoff, or at an earlier time: for requests whose outcome must still be reported. */
+export function cutoffSignal(
   { deadline, signal }: { deadline: number; signal: AbortSignal },
   at = cutoffTime(deadline),
-): Cutoff {
+): AbortSignal {
   const cutoff = startDeadline(at - Date.now(), 'Repeat the call.');
   if (signal.aborted) cutoff.end();
   signal.addEventListener('abort', () => cutoff.end(), { once: true });
-  return cutoff;
+  return cutoff.signal;
 }
 
 /** Settles as the work does, or rejects with the signal's reason as soon as it aborts. */

@@ -2,7 +2,7 @@
 import { hash } from 'node:crypto';
 import { addAuditFacts } from '../core/audit-facts.ts';
 import type { RunContext } from '../core/context.ts';
-import { startCutoff } from '../core/deadline.ts';
+import { cutoffSignal } from '../core/deadline.ts';
 import { ignoring, ToolError } from '../core/errors.ts';
 import { lazy } from '../core/lazy.ts';
 import type { ObjectAttributes, ObjectSummary, Versioning, WriteResult } from '../core/s3-client.ts';
@@ -206,7 +206,7 @@ export async function commit(
 ): Promise<Committed> {
   const { body, handle } = write;
   // An upload in parts that runs late needs time to be aborted, and the outcome time to be recorded.
-  const timed = { ...write, handle: { ...handle, signal: startCutoff(context).signal } };
+  const timed = { ...write, handle: { ...handle, signal: cutoffSignal(context) } };
   const entry = await change.plan('write', timed);
   entry.expected = { size: sizeOfBody(body), etag: 'chunks' in body ? undefined : hash('md5', body) };
   const after = await change.record([entry], () => sendWrite(timed, entry));

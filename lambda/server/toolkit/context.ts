@@ -13,7 +13,6 @@ import type { Deadline } from '../../core/deadline.ts';
 import { clip, quote, ToolError } from '../../core/errors.ts';
 import { TOOL_NAMES } from '../../core/hints.ts';
 import type { JobStarter } from '../../core/job.ts';
-import { lazy } from '../../core/lazy.ts';
 import type { GuardedS3Client, S3Client } from '../../core/s3-client.ts';
 import type { Tool } from '../../core/tool.ts';
 import { CALL_ACCESS, type CallAccess } from '../../policy/call-access.ts';
@@ -96,7 +95,6 @@ export function createRunContext(
   context.set(ICEBERG_CATALOG, settings.icebergCatalog);
   const s3 = open(context.connectionName ?? defaultConnection);
   const stop = options.job?.stop;
-  const wrapUp = lazy(() => (stop ? AbortSignal.any([deadline.wrapUp, stop]) : deadline.wrapUp));
   return {
     ...context,
     s3,
@@ -119,8 +117,6 @@ export function createRunContext(
     isPolled: options.isPolled,
     replyLimit: input.max_bytes === undefined ? limits.maxReplySize : Math.max(limits.maxReplySize, limits.maxGetSize),
     deadline: deadline.at,
-    get wrapUp() {
-      return wrapUp();
-    },
+    wrapUp: stop ? AbortSignal.any([deadline.wrapUp, stop]) : deadline.wrapUp,
   };
 }

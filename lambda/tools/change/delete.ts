@@ -1,6 +1,6 @@
 // What s3_delete_object does with its arguments.
 import type { RunContext } from '../../core/context.ts';
-import { startCutoff } from '../../core/deadline.ts';
+import { cutoffSignal } from '../../core/deadline.ts';
 import { ToolError } from '../../core/errors.ts';
 import { describeKey } from '../../core/keys.ts';
 import { findObject } from '../../core/objects.ts';
@@ -178,7 +178,7 @@ async function deleteFolder(folder: ObjectHandle, input: DeleteArguments, contex
 
 export async function runDelete(input: DeleteArguments, context: RunContext): Promise<DeleteResult> {
   const { bucket, key, if_match } = input;
-  const handle = { s3: context.s3, bucket, key, signal: startCutoff(context).signal };
+  const handle = { s3: context.s3, bucket, key, signal: cutoffSignal(context) };
   if (input.recursive) return deleteFolder({ ...handle, key: prefixOf(key) }, input, context);
   const hint = key.endsWith('/') ? ONLY_THE_MARKER : undefined;
   const before = await findObject(context.s3, { bucket, key, ifMatch: if_match });

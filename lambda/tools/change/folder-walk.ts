@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { createSemaphore } from '../../core/concurrency.ts';
 import type { RunContext } from '../../core/context.ts';
-import { cutoffTime, startCutoff } from '../../core/deadline.ts';
+import { cutoffTime, cutoffSignal } from '../../core/deadline.ts';
 import { hasCode, ToolError } from '../../core/errors.ts';
 import type { KeyBounds, PendingKey } from '../../core/job.ts';
 import { compareKeys } from '../../core/keys.ts';
@@ -75,7 +75,7 @@ export function startFolderCall(
   const cutoff = cutoffTime(context.deadline);
   // A delete may take two requests. Each gets as long as the reply does.
   const finishBy = cutoff - (deletes ? 2 * (context.deadline - cutoff) : 0);
-  return { change, dryRun, from, tokenAt, finishBy, stopDeleting: startCutoff(context, finishBy).signal };
+  return { change, dryRun, from, tokenAt, finishBy, stopDeleting: cutoffSignal(context, finishBy) };
 }
 
 interface FolderWalk<Item, Fields> extends FolderCall, Omit<ReportShape<Fields>, 'tokenAfter'> {

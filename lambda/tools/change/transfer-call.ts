@@ -1,6 +1,6 @@
 // What s3_copy_object and s3_move_object do with their arguments.
 import type { RunContext } from '../../core/context.ts';
-import { startCutoff } from '../../core/deadline.ts';
+import { cutoffSignal } from '../../core/deadline.ts';
 import { hasCode, quote, ToolError } from '../../core/errors.ts';
 import { describeKey } from '../../core/keys.ts';
 import type { WriteResult } from '../../core/s3-client.ts';
@@ -99,7 +99,7 @@ export async function runTransfer(
   context: RunContext,
 ): Promise<TransferResult> {
   const { source_bucket, source_key, dest_bucket, dest_key, recursive = false, dry_run = false } = input;
-  const { signal } = startCutoff(context);
+  const signal = cutoffSignal(context);
   const keyOf = (name: string): string => (recursive ? prefixOf(name) : name);
   const source = {
     s3: context.s3,

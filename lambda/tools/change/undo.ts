@@ -2,7 +2,7 @@
 import { hash } from 'node:crypto';
 import { mapAll } from '../../core/concurrency.ts';
 import type { RunContext } from '../../core/context.ts';
-import { startCutoff } from '../../core/deadline.ts';
+import { cutoffSignal } from '../../core/deadline.ts';
 import { quote, ToolError } from '../../core/errors.ts';
 import { collectPage, type Paging } from '../../core/reply.ts';
 import { continuation } from '../../core/token.ts';
@@ -87,7 +87,7 @@ export async function undoChange(
     const message = `You have no change ${quote(changeId)}. It may be another caller's, or its record may have expired.`;
     throw new ToolError('InvalidArgument', message, 'Leave change_id out to list your changes.');
   }
-  const { signal } = startCutoff(context);
+  const signal = cutoffSignal(context);
   const { subjects } = await readJournalPage(context, pages[0]!);
   const isFolder = pages.length > 1 || pages[0]!.count > 1;
   const handles = subjects.map((subject) => handleOf(subject, context));

@@ -1,6 +1,6 @@
 // What s3_update_object does with its arguments.
 import type { RunContext } from '../../core/context.ts';
-import { startCutoff } from '../../core/deadline.ts';
+import { cutoffSignal } from '../../core/deadline.ts';
 import { hasCode, ignoring, ToolError } from '../../core/errors.ts';
 import type { ObjectInfo, ObjectSummary } from '../../core/s3-client.ts';
 import { joinHints, startChange } from '../../store/commit.ts';
@@ -57,7 +57,7 @@ export async function runUpdate(
   const { connection, bucket, key, recursive, dry_run: dryRun = false, continuation_token, ...rest } = input;
   const { glob, keys, modified_after, modified_before, ...changes } = rest;
   const update = updateFor(changes);
-  const handle = { s3: context.s3, bucket, key, signal: startCutoff(context).signal };
+  const handle = { s3: context.s3, bucket, key, signal: cutoffSignal(context) };
   if (!recursive) return { bucket, key, ...(await updateOne(handle, update, dryRun, context)) };
 
   const folder = { ...handle, key: prefixOf(key) };

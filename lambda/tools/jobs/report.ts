@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import type { RunContext } from '../../core/context.ts';
-import { startCutoff, untilAborted } from '../../core/deadline.ts';
+import { cutoffSignal, untilAborted } from '../../core/deadline.ts';
 import { quote, ToolError } from '../../core/errors.ts';
 import { collectPage, fitItems, jsonSize, paging } from '../../core/reply.ts';
 import { continuation } from '../../core/token.ts';
@@ -66,7 +66,7 @@ async function awaitEnd(id: string, context: RunContext): Promise<{ job: Job; ra
   }
 
   const replyTime = Math.min((context.deadline - Date.now()) / 2, MAX_REPLY_TIME_MS);
-  const { signal } = startCutoff(context, context.deadline - replyTime);
+  const signal = cutoffSignal(context, context.deadline - replyTime);
   let seen = await look();
   try {
     for (let pause = 50; statusOf(seen.job).state === 'running' && !context.isPolled; pause *= 2) {
