@@ -1,4 +1,4 @@
-import { prefixProblem } from '../../core/keys.ts';
+import { compareKeys, prefixProblem } from '../../core/keys.ts';
 import { isObject } from '../../core/objects.ts';
 import type { Cancellable, GuardedS3Client, ObjectSummary } from '../../core/s3-client.ts';
 import { listAhead } from './fan-out.ts';
@@ -49,4 +49,27 @@ export async function* scanObjects(s3: GuardedS3Client, request: ScanRequest): A
   const narrows = !prefixProblem(narrowed) && s3.allows('read', { bucket, key: narrowed });
   for await (const page of listAhead(s3, { bucket, prefix: narrows ? narrowed : prefix, startAfter, signal }))
     yield { objects: select(page.filter(isObject)), lastKey: page.at(-1)!.key };
+}
+
+/** Joins two listings in key order. Items that have the same key become one. */
+export async function* joinListings<Item extends { key: string }>(
+  ...sides: AsyncGenerator<ScanBatch<Item>, undefined>[]
+): AsyncGenerator<ScanBatch<Item>> {
+  try {
+    const pages = await Promise.all(sides.map(async (side) => (await side.next()).value));
+    while (pages.some(Boolean)) {
+      // Both folders are known up to the lesser of the two last keys.
+      const lastKey = pages.flatMap((page) => page?.lastKey ?? []).sort(compareKeys)[0]!;
+      const joined = new Map<string, Item>();
+      for (const { objects } of pages.filter((page) => page !== undefined)) {
+        const known = objects.splice(0, objects.findLastIndex(({ key }) => compareKeys(key, lastKey) <= 0) + 1);
+        for (const item of known) joined.set(item.key, { ...joined.get(item.key), ...item });
+      }
+      yield { objects: [...joined.values()].sort((a, b) => compareKeys(a.key, b.key)), lastKey };
+      for (const [index, side] of sides.entries())
+        if (pages[index]?.lastKey === lastKey) pages[index] = (await side.next()).value;
+    }
+  } finally {
+    await Promise.allSettled(sides.map((side) => side.return(undefined)));
+  }
 }

@@ -6,6 +6,7 @@ import { bareEtag } from '../../core/objects.ts';
 import type { ObjectSummary } from '../../core/s3-client.ts';
 import { compileGlob } from '../../store/listing/glob.ts';
 import { type KeyHistory, listHistories } from '../../store/listing/history.ts';
+import { joinListings } from '../../store/listing/scan.ts';
 import { parseTime } from '../../store/listing/times.ts';
 import { checkAllowed, denialFor, headIfExists, isReadable, isSameKey } from '../../store/objects.ts';
 import { hasFilter } from './change-fields.ts';
@@ -17,7 +18,7 @@ import { checkFoldersApart, mayBeSameObject } from './identity.ts';
 import { listKeys } from './listed-keys.ts';
 import { finishingInBatches, finishMove, secureDestination } from './move.ts';
 import { openPast, type Past, transferFromPast } from './past.ts';
-import { filterOf, type FolderPage, joinListings, type KeyFilter, type KeyListing, listFolder } from './selection.ts';
+import { filterOf, type FolderPage, type KeyFilter, type KeyListing, listFolder } from './selection.ts';
 import type { TransferArguments, TransferResult } from './transfer-tools.ts';
 import {
   copyToDestination,

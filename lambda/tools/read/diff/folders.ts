@@ -10,7 +10,7 @@ import { fitItems, jsonSize, paging } from '../../../core/reply.ts';
 import type { ObjectSummary } from '../../../core/s3-client.ts';
 import { scanRoom } from '../../../core/scan-budget.ts';
 import { continuation } from '../../../core/token.ts';
-import { scanObjects } from '../../../store/listing/scan.ts';
+import { joinListings, type ScanBatch, scanObjects } from '../../../store/listing/scan.ts';
 import type { DiffResult } from '../diff-objects.ts';
 import { compareBytes, type DiffEnd } from './objects.ts';
 
@@ -19,10 +19,12 @@ const PARALLEL_COMPARISONS = 16;
 type KeyChange = 'added' | 'removed' | 'changed';
 type PairOutcome = KeyChange | 'unverified' | 'same';
 
+/** What the two folders hold under one name. */
 interface Pair {
-  name: string;
-  base: ObjectSummary | undefined;
-  object: ObjectSummary | undefined;
+  /** The name: a key without its folder. */
+  key: string;
+  base?: ObjectSummary;
+  object?: ObjectSummary;
 }
 
 /** A name that is not the same on both sides, and how many that are came before it. */
@@ -34,35 +36,27 @@ interface KeyComparison {
 
 const position = z.object({ after: z.string(), hasChanges: z.boolean(), hasUnverified: z.boolean() });
 
-async function* objectsIn(
-  { s3, bucket, key: prefix }: DiffEnd,
+async function* pairsOf(
+  end: DiffEnd,
+  base: DiffEnd,
   { startAfter: after, endAt }: KeyBounds,
   signal: AbortSignal,
-): AsyncGenerator<ObjectSummary, undefined> {
-  for await (const { objects } of scanObjects(s3, { bucket, prefix, startAfter: after && prefix + after, signal })) {
-    for (const object of objects) {
-      if (endAt !== undefined && compareKeys(object.key, prefix + endAt) > 0) return;
-      // The folder's own marker is no part of its content.
-      if (object.key !== prefix) yield object;
+): AsyncGenerator<Pair> {
+  async function* list(
+    { s3, bucket, key: prefix }: DiffEnd,
+    side: 'base' | 'object',
+  ): AsyncGenerator<ScanBatch<Pair>, undefined> {
+    for await (const page of scanObjects(s3, { bucket, prefix, startAfter: after && prefix + after, signal })) {
+      const objects = page.objects.map((object) => ({ key: object.key.slice(prefix.length), [side]: object }));
+      yield { objects, lastKey: page.lastKey.slice(prefix.length) };
     }
   }
-}
-
-async function* pairsOf(end: DiffEnd, base: DiffEnd, range: KeyBounds, signal: AbortSignal): AsyncGenerator<Pair> {
-  await using ours = objectsIn(end, range, signal);
-  await using theirs = objectsIn(base, range, signal);
-  let [{ value: object }, { value: other }] = await Promise.all([ours.next(), theirs.next()]);
-  while (object || other) {
-    const name = object?.key.slice(end.key.length);
-    const baseName = other?.key.slice(base.key.length);
-    const order = name === undefined ? 1 : baseName === undefined ? -1 : compareKeys(name, baseName);
-    yield {
-      name: order > 0 ? baseName! : name!,
-      object: order > 0 ? undefined : object,
-      base: order < 0 ? undefined : other,
-    };
-    if (order <= 0) object = (await ours.next()).value;
-    if (order >= 0) other = (await theirs.next()).value;
+  for await (const { objects } of joinListings(list(end, 'object'), list(base, 'base'))) {
+    for (const pair of objects) {
+      if (endAt !== undefined && compareKeys(pair.key, endAt) > 0) return;
+      // The folder's own marker is no part of its content.
+      if (pair.key !== '') yield pair;
+    }
   }
 }
 
@@ -82,7 +76,7 @@ export async function diffFolders(
   context: RunContext,
 ): Promise<DiffResult> {
   const { wrapUp, replyLimit, limits, job } = context;
-  // Both folders are cut at the same names. A name is a key without its folder.
+  // Both folders are cut at the same names.
   const nameOf = (key: string | undefined): string | undefined => key?.slice(end.key.length);
   const range = job?.range && { startAfter: nameOf(job.range.startAfter), endAt: nameOf(job.range.endAt) };
   const scope = [end, base].map(({ s3, bucket, key }) => [s3.connectionName, bucket, key]);
@@ -92,21 +86,21 @@ export async function diffFolders(
   /** `undefined` when a later call, with its own scan limit, could tell. */
   async function compare(pair: Pair, stop: AbortSignal): Promise<[string, PairOutcome | undefined]> {
     const listed = changeByListing(pair);
-    if (listed) return [pair.name, listed];
+    if (listed) return [pair.key, listed];
     const signal = AbortSignal.any([stop, wrapUp]);
     const [a, b] = await Promise.all(
       [base, end].map(async ({ s3, bucket, key }) => {
-        const handle = { s3, bucket, key: key + pair.name, signal };
+        const handle = { s3, bucket, key: key + pair.key, signal };
         const info = await findObject(s3, handle);
         return info && { handle, info };
       }),
     );
     // A key that was deleted after the listing counts as it is now.
-    if (!a || !b) return [pair.name, a ? 'removed' : b ? 'added' : 'same'];
+    if (!a || !b) return [pair.key, a ? 'removed' : b ? 'added' : 'same'];
     const room = scanRoom(context);
     const isSame = await compareBytes(a, b, room);
-    if (isSame !== undefined) return [pair.name, isSame ? 'same' : 'changed'];
-    return [pair.name, cost(pair) > room && cost(pair) <= limits.maxScanSize ? undefined : 'unverified'];
+    if (isSame !== undefined) return [pair.key, isSame ? 'same' : 'changed'];
+    return [pair.key, cost(pair) > room && cost(pair) <= limits.maxScanSize ? undefined : 'unverified'];
   }
 
   const fitsBeside = (pair: Pair, underWay: Pair[]): boolean =>
