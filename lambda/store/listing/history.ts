@@ -12,8 +12,6 @@ const FIRST_PAGE_OF_VERSIONS = 10;
 
 export interface KeyHistory {
   key: string;
-  /** Of `past`. */
-  size: number;
   latest: ObjectVersion;
   /** The version or delete marker that was the latest at the time. Absent when the key had none yet. */
   past?: ObjectVersion;
@@ -47,10 +45,10 @@ export async function* listHistories(
   for (let hasMore = true; hasMore; ) {
     const { versions, isTruncated } = await s3.listObjectVersions({ bucket, prefix, startAfter, signal });
     for (const version of versions) {
-      const { key, size, lastModified, versionId } = version;
-      if (key !== histories.at(-1)?.key) histories.push({ key, size: 0, latest: version });
+      const { key, lastModified, versionId } = version;
+      if (key !== histories.at(-1)?.key) histories.push({ key, latest: version });
       const history = histories.at(-1)!;
-      if (!history.past && lastModified.getTime() <= time) Object.assign(history, { past: version, size });
+      if (!history.past && lastModified.getTime() <= time) history.past = version;
       if (versionId === UNVERSIONED) history.unversioned = version;
     }
     hasMore = isTruncated;

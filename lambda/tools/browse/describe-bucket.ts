@@ -14,18 +14,24 @@ const dataset = z.object({
   example: z.string().optional(),
 });
 
+export type DatasetSummary = z.output<typeof dataset>;
+
+const output = z.object({
+  total_count: z.int(),
+  total_size: z.int(),
+  datasets: z.array(dataset),
+  is_truncated: z.boolean(),
+  hint: z.string().optional(),
+});
+
+export type BucketSummary = z.output<typeof output>;
+
 export const describeBucket = defineTool({
   name: 's3_describe_bucket',
   title: 'Describe bucket',
   description: 'What a bucket holds: its datasets with format, size, partitions and columns. Start here.',
   input: z.object({ bucket, prefix: prefix.optional() }),
-  output: z.object({
-    total_count: z.int(),
-    total_size: z.int(),
-    datasets: z.array(dataset),
-    is_truncated: z.boolean(),
-    hint: z.string().optional(),
-  }),
+  output,
   actions: ['read'],
   access: ({ bucket, prefix = '' }) => [{ action: 'read', bucket, prefix }],
   run: async ({ bucket, prefix = '' }, context) =>

@@ -6,7 +6,7 @@ import { compareKeys } from '../../../core/keys.ts';
 import { KB } from '../../../core/limits.ts';
 import { fitReply, jsonSize, largestThatFits, replyTooLarge } from '../../../core/reply.ts';
 import type { ObjectSummary } from '../../../core/s3-client.ts';
-import type { Column } from '../../../formats/rows/part.ts';
+import type { BucketSummary, DatasetSummary } from '../describe-bucket.ts';
 import { collectDatasets, type ObjectGroup } from './datasets.ts';
 import { listInTime, unlessOver } from './listing.ts';
 import { type DatasetSample, sampleDataset } from './sample.ts';
@@ -17,26 +17,6 @@ const MAX_DATASETS = 16;
 const MAX_SAMPLED = 40;
 const USUAL_SIZE = 4 * KB - 1;
 const PARALLEL_SAMPLES = 4;
-
-type DatasetSummary = {
-  prefix: string;
-  format: string;
-  count: number;
-  size: number;
-  newest?: string;
-  partitions: string[];
-  columns: Column[];
-  column_count?: number;
-  example?: string;
-};
-
-type BucketSummary = {
-  total_count: number;
-  total_size: number;
-  datasets: DatasetSummary[];
-  is_truncated: boolean;
-  hint: string;
-};
 
 function summarize(dataset: ObjectGroup, sample: DatasetSample | undefined): DatasetSummary {
   const { prefix, count, size, newest, samples } = dataset;
