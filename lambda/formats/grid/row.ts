@@ -94,7 +94,7 @@ export function extentOf({ cells }: Pick<Row, 'cells'>): number {
 
 /** A line such as `----+---`, which a database shell or Markdown draws around a header. */
 export function isRule({ cells }: Row): boolean {
-  return cells.every((cell) => /^[-=+:| ]*$/.test(cell)) && cells.some((cell) => /[-=]{3}/.test(cell));
+  return cells.every((cell) => /^[-=+:| ]*$/.test(cell)) && cells.some((cell) => /[-=]{3}|:-|-:/.test(cell));
 }
 
 /** The most frequent of some numbers, and of several the first. */

@@ -60,7 +60,9 @@ function oddsOfFit(table: ColumnSums, column: number, { amounts, place, use }: S
   if (isSum) return count > 1 ? Math.max(range / Math.max(2 * error, step), 1) : 1;
   if (mayBeMean && rowCount > 2 && Math.abs(amount - mean) <= rounding) return (ODDS.mean * range) / step;
   if (place === 'inside' || isMeanLabel(use?.label)) return 0;
-  if (place === 'first') return count > 2 && amount / sum > 1 ? ODDS.stale : 0;
+  // A total of distinct users is less than their sum, and more than any one of them.
+  const isPeak = use !== undefined && 2 * amount ** 2 > table.squares[column]!;
+  if (place === 'first') return count > 2 && (amount / sum > 1 || isPeak) ? ODDS.stale : 0;
   if (count > 2 && amount / sum > 0.5) return ODDS.lastStale;
   return isNear({ sum, size: 0, count }, amount) ? ODDS.stale : 0;
 }

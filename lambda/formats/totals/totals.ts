@@ -2,7 +2,7 @@
 // with the sums since each earlier total. A label makes such a row certain. Without one it is a doubt, if chance is an
 // unlikely cause. A label alone decides nothing, since Total is also a firm.
 import type { TableContext } from '../rows/context.ts';
-import { ClosingRows } from './closing-rows.ts';
+import { ClosingRows, SUMMARY_ROWS } from './closing-rows.ts';
 import { CLOSE_MEAN, ColumnSums, type Match } from './column-sums.ts';
 import { GroupFinder } from './group-finder.ts';
 import { type Fit, LabelUses } from './label-uses.ts';
@@ -40,6 +40,12 @@ const CANCELLED = 1e-6;
 
 const isStatistic = (formula: Row['formula'], label = ''): boolean =>
   formula ? formula === 'statistic' : isMeanLabel(label);
+
+/** An amount that is not added up as it is written: `24h 30m`, `4.5K`, `2 GB`, or Markdown's `**151**`. */
+const UNADDED = /^\W*(\d[\d.,]* ?\p{L}{1,4}\b ?)+\W*$|^\*\*\W?\d/u;
+
+const isUnaddedTotal = ({ cells }: Row, label: string): boolean =>
+  isPlainTotal(label) && cells.some((cell) => cell.length < 30 && UNADDED.test(cell));
 
 /** The columns in which an empty cell marks a total. Where most rows lack a value, those are only the keys. */
 function markingColumns(sample: Row[], width: number, keyAt: number): number[] {
@@ -118,7 +124,8 @@ export function createTotals<Handle>(
     }
   }
 
-  function judgeLabelled({ cells, formula }: Row, suspect: Suspect<Handle>, labelAt: number): Judgement {
+  function judgeLabelled(row: Row, suspect: Suspect<Handle>, labelAt: number): Judgement {
+    const { cells, formula } = row;
     const label = cells[labelAt] ?? '';
     if (suspect.isAside) return DOUBTFUL;
     const isMean = isStatistic(formula, label);
@@ -141,7 +148,7 @@ export function createTotals<Handle>(
       if (formula) return suspect.amounts.some(isAmount) ? DOUBTFUL : ['total', 'sum'];
       return match && match.hits.length > match.misses ? ['labelled', 'weak'] : ONLY_LABELLED;
     }
-    if (isBare && columns.rowCount > 1 && amounts.every(isZeroSum)) return ['total', 'weak'];
+    if (isBare && columns.rowCount > 1 && amounts.includes(0) && amounts.every(isZeroSum)) return ['total', 'weak'];
     const isGood = match && (match.hits.length > match.misses || match.odds >= UNLIKELY || (isBare && isMarked));
     const isCertain = formula === 'sum' || (isGood && (match.count > 1 || totals.length > 0 || isMarked));
     if (match && isGood) closeGroup(match, isCertain ? suspect : undefined);
@@ -149,7 +156,7 @@ export function createTotals<Handle>(
     if (isCertain) return ['total', match?.count === 1 ? 'weak' : 'sum'];
     // A sum cannot be checked where a cell above it is withheld, as `<5`.
     const isUnchecked = amounts.some((amount, at) => isAmount(amount) && wordCounts[at]! > 0);
-    if (isBare && (isUnchecked || NO_NAME.test(label))) return DOUBTFUL;
+    if ((isBare && (isUnchecked || NO_NAME.test(label))) || isUnaddedTotal(row, label)) return DOUBTFUL;
     if (isPlainTotal(label) && holdsFigures(sample, labelAt)) return DOUBTFUL;
     // A row that is added below the range of a sum stays out of it.
     const lacksLast = (amount: number, at: number): boolean =>
@@ -185,7 +192,7 @@ export function createTotals<Handle>(
     // A group may be called Average, and have a Subtotal.
     const label = labels.find((one) => BARE_LABEL.test(one)) ?? labels[0];
     const texts = row.cells.filter((cell, at) => Number.isNaN(amounts[at]) && !isFigure(cell));
-    const isLabelled = row.formula || (label && amounts.some(Number.isFinite));
+    const isLabelled = row.formula || (label && (amounts.some(Number.isFinite) || isUnaddedTotal(row, label)));
     const words = texts[0]?.split(' ').filter((_, at, all) => at === 0 || at === all.length - 1) ?? [];
     const suspect: Suspect<Handle> = {
       handle,
@@ -222,7 +229,7 @@ export function createTotals<Handle>(
       if (!isMean || !suspect.isWeak) columns.markBoundary();
       return;
     }
-    closing.add(row, suspect, isSetOff, columns.rowCount);
+    closing.add(row, suspect, isSetOff, columns.rowCount, amounts[0] === EMPTY || amounts[keyAt] === EMPTY);
     latest = { row, suspect };
     first ??= latest;
     if (amounts[keyAt] === EMPTY && keyless.length < MAX_KEYLESS) keylessRuns.add(amounts);
@@ -264,8 +271,11 @@ export function createTotals<Handle>(
     isAfterTotal,
     addData(rows, count) {
       if (closing.trailing || suspects.at(-1)?.position === columns.rowCount) return 0;
+      const isFirstKey = keyAt > 0 && columns.rowCount - columns.filledCounts[0]! < SUMMARY_ROWS;
+      const firstKeyAt = isFirstKey ? 0 : keyAt;
       let keyed = keyless.length < maxKeyless ? 0 : count;
-      while (keyed < count && rows[keyed * width + keyAt] !== EMPTY) keyed++;
+      while (keyed < count && rows[keyed * width + keyAt] !== EMPTY && rows[keyed * width + firstKeyAt] !== EMPTY)
+        keyed++;
       const taken = groups.addData(rows, columns.countData(rows, keyed));
       columns.add(rows, taken);
       for (let first = 0; keyless.length === maxKeyless && first < taken * width; first += width)

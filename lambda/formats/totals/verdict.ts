@@ -1,4 +1,5 @@
 // Which of the rows that were suspected on the way are totals, may be, or are data, now that all rows are known.
+import { fold } from '../../sql/sql.ts';
 import type { TableContext } from '../rows/context.ts';
 import { type ClosingRows, SUMMARY_ROWS } from './closing-rows.ts';
 import type { ColumnSums } from './column-sums.ts';
@@ -11,7 +12,7 @@ import { EMPTY, isFigure, type Row } from '../grid/row.ts';
 import { howSought } from './sought.ts';
 import { oddsOfSummary } from './summary-row.ts';
 import type { Place } from './total-name.ts';
-import { isAmount, isPlainTotal, MEAN_LABEL, STATISTIC, SUM_LABEL, UNLIKELY } from './signs.ts';
+import { isAmount, isPlainTotal, MEAN_LABEL, rarity, STATISTIC, SUBTOTAL, SUM_LABEL, UNLIKELY } from './signs.ts';
 
 /** A row that is or may be a total. */
 export interface Suspect<Handle> {
@@ -76,6 +77,8 @@ export interface FoundTotals<Handle> {
   doubtful: Handle[];
 }
 
+const sumOf = (numbers: number[]): number => numbers.reduce((a, b) => a + b, 0);
+
 function isData<Handle>(evidence: Evidence<Handle>, { use, isSetOff, amounts, shownBy }: Suspect<Handle>): boolean {
   const { uses, columns } = evidence;
   if (!use) return shownBy !== undefined && isData(evidence, shownBy);
@@ -115,6 +118,7 @@ function judgeLabelled<Handle>(evidence: Evidence<Handle>): FoundTotals<Suspect<
         one.isSetOff ||
         columns.hasLoneGap(one.amounts)));
   const bare = suspects.filter(({ isBare, state }) => isBare && state !== 'adds up');
+  const labelled = suspects.filter(({ use, state }) => SUM_LABEL.test(use?.label ?? '') && state !== 'adds up');
   const arePlain = bare.every(({ use }) => use && isPlainTotal(use.label));
   return {
     totals: [
@@ -125,7 +129,7 @@ function judgeLabelled<Handle>(evidence: Evidence<Handle>): FoundTotals<Suspect<
     doubtful: [
       ...taken,
       ...suspects.filter((one) => isDoubtful(one) && !isData(evidence, one)),
-      ...(addUpOthers(columns, bare, 1) ? bare : []),
+      ...[bare, labelled].flatMap((group) => (addUpOthers(columns, group, 1) ? group : [])),
     ],
   };
 }
@@ -173,9 +177,29 @@ function doubtScattered<Handle>(
   return [...(isWhole ? rollup : unlabelled), ...grand];
 }
 
+/** Whether some of these rows in turn add up all the others, as those of money in and out do, or two by their difference. */
+function closeOthers(columns: ColumnSums, last: Suspect<unknown>[]): boolean {
+  return columns.allSums().some((all, column) => {
+    const own = last.map(({ amounts }) => amounts[column]!).filter((amount) => isAmount(amount));
+    const others = all - sumOf(own);
+    const sums = own.flatMap((first, at) => [
+      first - (own[at + 1] ?? Number.NaN),
+      ...own.slice(at + 1).map((_, more) => sumOf(own.slice(at, at + more + 2))),
+    ]);
+    const isTelling = rarity(others) > UNLIKELY && columns.counts[column]! > own.length + 2;
+    return isTelling && sums.some((sum) => Math.abs(sum / others - 1) < 1e-9);
+  });
+}
+
 function judgeClosing<Handle>(evidence: Evidence<Handle>, certain: Set<Suspect<Handle>>): FoundTotals<Suspect<Handle>> {
-  const { closing, columns, suspects, latest, sample } = evidence;
+  const { closing, columns, totals, suspects, latest, sample } = evidence;
   const found = { totals: [] as Suspect<Handle>[], doubtful: closing.lastStatistics(sample) };
+  const subtotals = [...totals, ...suspects].filter(({ use }) => SUBTOTAL.test(use?.label ?? ''));
+  const { charges = [] } = closing;
+  const isInvoice = subtotals.length === 1 && subtotals[0] === totals[0] && totals[0]!.isBare;
+  if (isInvoice && (totals.length > 1 || suspects.includes(charges.at(-1)!))) found.doubtful.push(...charges);
+  const keyless = closing.keyless.filter(({ isBare }) => !isBare);
+  if (closeOthers(columns, keyless)) found.doubtful.push(...keyless);
   const { after, cause, rows = [] } = closing.trailing ?? {};
   for (const { row, item } of cause && isData(evidence, cause) ? [] : rows) {
     const isStatistic = row.cells.some((cell) => STATISTIC.test(cell) || MEAN_LABEL.test(cell));
@@ -190,6 +214,12 @@ function judgeClosing<Handle>(evidence: Evidence<Handle>, certain: Set<Suspect<H
   const above = { count: columns.rowCount + suspects.length - 1, sums, sample: sample.filter((one) => one !== row) };
   if (isTrailer(row, amounts, above)) found.doubtful.push(suspect);
   return found;
+}
+
+/** `All pages` under `Page` is All. */
+function bareLabelOf({ placeOf }: Evidence<unknown>, label: string): string {
+  const [, things] = /^all (\p{L}{3,}?)(?:e?s|ies)?$/iu.exec(label) ?? [];
+  return things && fold(placeOf(0).column).includes(fold(things)) ? 'All' : label;
 }
 
 /** The row that is likeliest to sum up all those that are not known or suspected to be totals. */
@@ -207,7 +237,13 @@ function doubtSummary<Handle>(
   function oddsOf(one: Suspect<Handle>): number {
     const end = [latest, first].find((own) => own?.suspect === one);
     const place = end === undefined ? 'inside' : one === latest?.suspect ? 'last' : 'first';
-    const odds = oddsOfSummary(table, { ...one, place, isSpeltOddly: end !== undefined && standsOut(end.row, sample) });
+    const use = one.use && { ...one.use, label: bareLabelOf(evidence, one.use.label) };
+    const odds = oddsOfSummary(table, {
+      ...one,
+      use,
+      place,
+      isSpeltOddly: end !== undefined && standsOut(end.row, sample),
+    });
     return odds / (one.use ? UNLIKELY : unlikely);
   }
   const candidates = new Set([
