@@ -48,6 +48,7 @@ export interface Node {
   function_name?: string;
   arguments?: { expression: Node }[];
   order_bys?: Node;
+  distinct?: boolean;
   case_checks?: { then_expr: Node }[];
   else_expr?: Node;
   column_names?: string[];

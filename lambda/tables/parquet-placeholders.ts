@@ -28,7 +28,9 @@ async function standsApart(
 }
 
 export async function mayHavePlaceholder(ctx: Fetching, field: StoredPath, bounds: LeafBounds[]): Promise<boolean> {
-  for (const bound of new Set(bounds.flatMap(({ min = '', max = '' }) => [min, max]).filter(mayBePlaceholder))) {
+  for (const bound of new Set(
+    bounds.flatMap(({ min = '', max = '' }) => [min, max]).filter((text) => mayBePlaceholder(text, field.path)),
+  )) {
     const group = bounds.find(({ min, max }) => min === bound || max === bound)!;
     if (!mayEndRange(bound) || (await standsApart(ctx, field, group, Number(bound)))) return true;
   }

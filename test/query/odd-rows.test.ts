@@ -122,3 +122,11 @@ test('JSON by columns has a limit', async () => {
   const args = { ...COUNT, member: '[columns]' };
   expect(await outcome(`{"a":${column},"b":${column}}`, args, 'a.json')).toMatch(/^EntityTooLarge: .* by columns/);
 });
+
+test.each([
+  ['Date         Debit   Credit', '2026-03-01   45.20', '2026-03-02          2100.00', '2026-03-03  900.00'],
+  ['Date        Debit  Credit', '2026-03-01  45.20  0', '2026-03-02         2100', '2026-03-03  900    0'],
+])('among columns that are lined up with spaces, a blank cell moves no value: %#', async (...lines) => {
+  const sql = 'SELECT sum(Debit), sum(Credit) FROM data';
+  expect(await outcome(`${lines.join('\n')}\n`, { sql }, 'a.txt')).toBe('945.2|2100');
+});

@@ -21,6 +21,8 @@ test.each([
   ['5-9', '10-14'],
   ['2nd', '10th'],
   ['Week 9', 'Week 10'],
+  ['9 - High', '10 - Critical'],
+  ['tensor(9.5)', 'tensor(12.25)'],
   ['1.9.1', '1.10'],
   ['Python 3.9', 'Python 3.10'],
   ['Q4 FY2025', 'Q1 FY2026'],
@@ -213,4 +215,23 @@ test.each([
 test('the letter of a seat is no multiple', async () => {
   const seats = table('10A', '2A', '1B', '1A');
   expect(await outcome(seats, { sql: 'SELECT k FROM data ORDER BY v' })).toContain('3 / 2 / 1 / 0');
+});
+
+test.each([
+  [
+    ['11.2025', '12.2025', '02.2026'],
+    ['1', '2', '1'],
+  ],
+  [
+    ['011.2025', '012.2025', '002.2026'],
+    ['1', '2', '1'],
+  ],
+  [
+    ['23:10:00', '09:00:00', '1-02:00:00'],
+    ['0', '2'],
+  ],
+  [['15/03/2026 9:05 a. m.', '15/03/2026 11:00 a.\u00a0m.', '15/03/2026 1:15 p. m.'], '2'],
+  [['11.2025', '12.2025', '2.5'], '1'],
+])('the last of %j', async (values, expected) => {
+  expect(await outcome(table(...values), LAST)).toEqual(expected);
 });

@@ -347,3 +347,62 @@ describe('Parquet files whose footers show no order', () => {
     expect(await counted({ 'a.parquet': cycle(0, 3100), 'b.parquet': cycle(3100, 5000) }, sql)).toEqual(['5000']);
   });
 });
+
+describe('files that are each the whole table', () => {
+  const SUM = 'SELECT sum(n) FROM data';
+  const edited = (rows) => rows.map(({ id, n }) => ({ id, n: n + 1 }));
+
+  test.each([
+    ['b.csv', 'b - Kopie.csv'],
+    ['b.csv', "b (Ann's conflicted copy 2026-03-02).csv"],
+    ['raw/b.csv', 'clean/b.csv'],
+  ])('%s and %s', async (one, other) => {
+    const files = { [one]: csv(orders(0, 30)), [other]: csv(edited(orders(2, 30))) };
+    expect(await outcomeOfFiles(files, COUNT)).toEqual(['30', '28', '58']);
+  });
+
+  test.each([
+    ['csv', (rows) => `id,n,exported_at\n${rows.map((row) => `${Object.values(row).join()}\n`).join('')}`],
+    ['jsonl', (rows) => rows.map((row) => JSON.stringify(row)).join('\n')],
+  ])('exports in %s whose rows differ only in when they were made', async (ending, write) => {
+    const stamped = (day, count) => write(orders(0, count).map((row) => ({ ...row, exported_at: `2026-03-0${day}` })));
+    const files = { [`1.${ending}`]: stamped(1, 25), [`2.${ending}`]: stamped(2, 30) };
+    expect(await outcomeOfFiles(files, COUNT)).toEqual(['55', '55', '30']);
+    expect(await outcomeOfFiles(files, `${COUNT} GROUP BY exported_at ORDER BY 1`)).toBe('25 / 30');
+  });
+
+  test('breakdowns of one report', async () => {
+    const files = {
+      'Countries.csv': 'country,n,shown\nUS,1207,30011\nDE,450,9004\nFR,12,118\n',
+      'Dates.csv': 'day,n,shown\nMon,900,20000\nTue,769,19133\n',
+      'Devices.csv': 'device,n,shown\nMobile,1000,25100\nDesktop,669,14033\n',
+    };
+    expect(await outcomeOfFiles(files, SUM)).toEqual(['5007', '1669', '3338']);
+  });
+
+  test('a folder of months beside one of days', async () => {
+    const days = { '03-01': 3511, '03-02': 10_703, '04-01': 1109, '04-02': 4270 };
+    const files = Object.fromEntries([
+      ...Object.entries(days).map(([day, n]) => [`daily/${day}.csv`, `period,n\nd${day},${n}\n`]),
+      ...Object.entries({ '03': 14_214, '04': 5379 }).map(([month, n]) => [
+        `monthly/${month}.csv`,
+        `period,n\nm${month},${n}\n`,
+      ]),
+    ]);
+    expect(await outcomeOfFiles(files, SUM)).toEqual(['39186', '19593', '19593']);
+  });
+
+  test.each([
+    ['snapshot_date', COUNT, expect.stringMatching(/^QueryError: Each "snapshot_date"/)],
+    ['snapshot_date', `${COUNT} WHERE snapshot_date = (SELECT max(snapshot_date) FROM data)`, '30'],
+    ['snapshot_date', 'SELECT count(DISTINCT id), max(id) FROM data', '30|A10029'],
+    ['as_of', 'SELECT count(*), count(DISTINCT as_of) FROM data', '58|2'],
+    ['day', COUNT, '58'],
+  ])('folders called %s: %s', async (name, sql, expected) => {
+    const files = {
+      [`${name}=2026-03-01/a.csv`]: csv(orders(0, 28)),
+      [`${name}=2026-03-02/a.csv`]: csv(orders(0, 30)),
+    };
+    expect(await outcomeOfFiles(files, sql)).toEqual(expected);
+  });
+});

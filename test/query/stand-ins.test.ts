@@ -8,10 +8,13 @@ const table = (values, name = 'v') => `k,${name}\n${values.map((value, at) => `r
 const select = (list, rest = '') => ({ sql: `SELECT ${list} FROM data ${rest}` });
 
 describe('a placeholder', () => {
-  test.each(['9999.9', '-99.99', '-999.25', '-32768', '-666666666', '65535'])('%s is a question', async (word) => {
-    const [, asNull] = await outcome(table(['20.5', word, '21.5', word, '21']), select('avg(v)'));
-    expect(asNull).toBe('21');
-  });
+  test.each(['9999.9', '-99.99', '-999.25', '-32768', '-666666666', '65535', '-7999', '9.96921e+36'])(
+    '%s is a question',
+    async (word) => {
+      const [, asNull] = await outcome(table(['20.5', word, '21.5', word, '21']), select('avg(v)'));
+      expect(asNull).toBe('21');
+    },
+  );
 
   test.each([
     [['29', '99', '999', '999'], '2126'],
@@ -20,6 +23,19 @@ describe('a placeholder', () => {
     [['250', '9999', '4100'], '14349'],
   ])('is not seen in %j', async (values, sum) => {
     expect(await outcome(table(values), select('sum(v)'))).toBe(sum);
+  });
+
+  test.each([
+    ['target_processing_time', [0.5, -1, 1.5], ['1', '2']],
+    ['latencyMs', [120, -1, 80, -1], ['198', '200']],
+    ['time_diff', [5, -1, 2], '6'],
+    ['size', [5, -1, -12, 20], '12'],
+    ['vote', [1, -1, 1], '1'],
+  ])('-1 in %s: %j', async (name, values, expected) => {
+    const sum = select(`sum(${name})`);
+    expect(await outcome(table(values, name), sum)).toEqual(expected);
+    const stored = await parquet(`SELECT unnest([${values.join()}])::DOUBLE AS ${name}`);
+    expect(await outcome(stored, sum, 'a.parquet')).toEqual(expected);
   });
 
   test('that the statement names is a value', async () => {

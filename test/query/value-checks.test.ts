@@ -89,10 +89,13 @@ describe.each(Object.keys(WRITERS))('in %s', (ending) => {
     [['rent', 'currency_id'], [1, 2], refusal('"1" and in "2"')],
     [['amount', 'unit'], ['USD', 'JPY'], refusal('"jpy" and in "usd"')],
     [['OBS_VALUE', 'unit'], ['MIO_EUR', 'PC_GDP'], refusal('"mio_eur" and in "pc_gdp"')],
+    [['Paid In', 'Doc. Curr.'], ['EUR', 'CHF'], refusal('"CHF" and in "EUR"')],
+    [['amount_base', 'currency'], ['EUR', 'CHF'], '12'],
+    [['amount', 'Amount in local currency'], [3, 4], '12'],
     [['amount', 'iso_code'], ['DEU', 'FRA'], '12'],
     [['amount', 'Valuta'], ['2026-01-02', '2027-01-03'], '12'],
   ])('%s in %s', async (names, [one, other], expected) => {
-    expect(await from([names, [5, one], [7, other]], `SELECT sum(${names[0]}) FROM data`)).toEqual(expected);
+    expect(await from([names, [5, one], [7, other]], `SELECT sum("${names[0]}") FROM data`)).toEqual(expected);
   });
 
   test("of two currencies, the one with the amount's name counts", async () => {
@@ -317,6 +320,13 @@ test.each([
 ])('the currency may be in a joined table: %s', async (sql, expected) => {
   const other_tables = [{ name: 'accounts', key: await stored('account,currency\na,USD\nb,JPY\n', 'accounts.csv') }];
   expect(await outcome('account,amount\na,5\nb,700\na,8\n', { sql, other_tables })).toEqual(expected);
+});
+
+test.each([
+  ['a.xml', '<r><e><Amt Ccy="EUR">10</Amt></e><e><Amt Ccy="JPY">2500</Amt></e></r>', 'Amt.text'],
+  ['a.jsonl', '{"p":{"value":10,"currencyCode":"EUR"}}\n{"p":{"value":2500,"currencyCode":"JPY"}}', 'p.value'],
+])('a nested currency has any of its names, in %s', async (name, text, amount) => {
+  expect(await outcome(text, { sql: `SELECT sum(${amount}) FROM data` }, name)).toEqual(refusal('"EUR" and in "JPY"'));
 });
 
 test('a sign that has two encodings hides no question about the order of amounts', async () => {

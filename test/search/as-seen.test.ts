@@ -4,6 +4,7 @@ import { joined, lines, places, searchable } from './searcher.ts';
 
 const STORED = [
   [String.raw`{"user":"Jos\u00e9"}`, 'José'],
+  [String.raw`{"m":"{\"url\":\"https:\\/\\/x.org\\/a\"}"}`, 'https://x.org/a'],
   [String.raw`{"user":"Rene\u0301e"}`, 'Renée'],
   [String.raw`{"mood":"\ud83d\ude00!"}`, '😀!'],
   [String.raw`{"url":"https:\/\/example.com\/pay"}`, 'example.com/pay'],
@@ -47,12 +48,14 @@ test("a URL's escapes are found as written and as what they stand for", async ()
 PUT Jos%25C3%25A9.pdf 100%
 {"url":"https:\/\/x.org\/a%20b%0Ac"}
 a b
+GET /caf\xC3\xA9
 `,
   });
   const found = async (pattern) => (await search({ pattern })).matches;
   expect(await found('ann@x.org')).toMatchObject([{ line_number: 1, match_count: 2 }]);
   expect(await found('José.pdf')).toMatchObject([{ line_number: 2, line: 'PUT Jos%25C3%25A9.pdf 100%' }]);
   expect(await found('x.org/a%20b')).toMatchObject([{ line_number: 3 }]);
+  expect(await found('café')).toMatchObject([{ line_number: 5 }]);
   expect(await found('%20')).toMatchObject([{ line_number: 3 }]);
   expect(await found('a b')).toMatchObject([{ line_number: 3 }, { line_number: 4 }]);
 });

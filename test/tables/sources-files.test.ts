@@ -117,6 +117,24 @@ describe("a Spark stream's log", () => {
   });
 });
 
+describe("Databricks' markers", () => {
+  const part = (job, task = 1) => `part-00000-tid-${job}-aa-${task}-1-c000.csv`;
+  const commit = (added, removed = []) => JSON.stringify({ added, removed });
+  const first = { [`d=1/${part(11)}`]: 1, 'd=1/_started_11': '', 'd=1/_committed_11': commit([part(11)]) };
+  const second = { [`d=1/${part(22)}`]: 2, 'd=1/_started_22': '' };
+
+  test.each([
+    ['a job that appended', { ...second, 'd=1/_committed_22': commit([part(22)]) }, 3],
+    ['a job that did not finish', second, 1],
+    ['a job that overwrote', { ...second, 'd=1/_committed_22': commit([part(22)], [part(11)]) }, 2],
+    ['a task that ran twice', { [`d=1/${part(11, 2)}`]: 2 }, 1],
+    ['files whose markers are gone', { [`d=1/${part(33)}`]: 2, [`d=2/${part(11)}`]: 4 }, 7],
+  ])('%s', async (_, files, expected) => {
+    const { prefix } = await stored({ ...first, ...files });
+    expect([await sum({ prefix }), await sum({ prefix, glob: '**/*.csv' })]).toEqual([expected, expected]);
+  });
+});
+
 describe("a Redshift UNLOAD's manifest", () => {
   const manifest = (root, ...names) =>
     JSON.stringify({ entries: names.map((name) => ({ url: `s3://b/${root}${name}` })) });

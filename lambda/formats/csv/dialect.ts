@@ -1,6 +1,7 @@
 // Which delimiter and quotes does a text have? Those that make its rows the most even. The standard's doubled quotes
 // are taken wherever they make a table, so another quoting must do better, or have a sign that only its writers leave.
 import { MAX_TITLE_ROWS } from '../grid/header.ts';
+import { underHeader, withoutRuns } from './aligned.ts';
 import { markOf, type Quoting, type TextRecordReader, recordReader, type TextRecord } from './records.ts';
 import { commonest, filled, flag, isFigure, isLabel } from '../grid/row.ts';
 
@@ -24,13 +25,6 @@ export interface Dialect {
   width: number;
 }
 
-/** Columns that are lined up with spaces have no empty cell between two spaces. */
-function withoutRuns(record: TextRecord): TextRecord {
-  const kept = [...record.cells.keys()].filter((index) => record.cells[index] || record.quoted?.includes(index));
-  const cells = kept.map((index) => record.cells[index]!);
-  return { ...record, cells, written: [...cells], quoted: record.quoted?.map((index) => kept.indexOf(index)) };
-}
-
 function readSample(head: string, delimiter: string, quoting: Quoting): Dialect {
   const read = recordReader(delimiter, quoting);
   let sample: TextRecord[] = [];
@@ -42,6 +36,7 @@ function readSample(head: string, delimiter: string, quoting: Quoting): Dialect 
   if (delimiter === ' ') {
     const named = sample[0]?.cells[0] === '' ? 0 : filled(sample[0] ?? { cells: [] }).length;
     sample = sample.map((record) => (record.cells.length === named ? record : withoutRuns(record)));
+    sample = sample.map((record, _, all) => underHeader(record, all));
   }
   const width = commonest(sample.map(({ cells }) => cells.length).filter((length) => length > 1)) ?? 1;
   return { delimiter, quoting, sample, width };
@@ -162,7 +157,7 @@ export function repairingReader({ delimiter, quoting, sample, width }: Dialect, 
 
   return (text, start, isAll) => {
     let record = read(text, start, isAll);
-    if (record && delimiter === ' ' && record.cells.length !== width) record = withoutRuns(record);
+    if (record && delimiter === ' ' && record.cells.length !== width) record = underHeader(withoutRuns(record), sample);
     if (!record || isChosen || width === 1) return record;
     const source = text.slice(start, record.end);
     const isEven = record.cells.length === width;

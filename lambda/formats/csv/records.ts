@@ -15,6 +15,8 @@ export interface TextRecord extends Pick<Row, 'cells' | 'quoted' | 'issues'> {
   written: string[];
   /** Where each cell ends in the text. The next starts after the delimiter. */
   ends: number[];
+  /** Where each cell starts in its line, once runs of spaces are one delimiter. */
+  starts?: number[];
   /** Where the next record starts. */
   end: number;
   lineCount: number;

@@ -13,9 +13,9 @@ export const wordsOf = (name: string): string => fold(name.replace(/(?<=\p{Ll})(
 const MONEY = new RegExp(
   [
     'amount|amt|price|cost|total|revenue|sales|spend|salary|balance|value|profit|budget|income|debit|credit|refund|discount',
-    'shipping|payment|turnover|expense|earning|proceeds|payout|commission|deposit|withdrawal|donation|bonus|betrag|preis',
-    'umsatz|summe|saldo|montant|prix|import[eo]|monto|precio|valor|bedrag|belopp|kwota|wrbtr|netwr|сумма|цена|金[额額]|금액',
-    String.raw`\b(net|gross|tax|fees?|paid|pay|due|wages?|rent|fare|premium|charges?|mrr|arr|gmv)$`,
+    'shipping|payment|turnover|expense|earning|proceeds|payout|commission|deposit|withdrawal|donation|bonus|money|invoiced|billed|outstanding',
+    'betrag|preis|umsatz|summe|saldo|montant|prix|import[eo]|monto|precio|valor|bedrag|belopp|kwota|wrbtr|netwr|сумма|цена|金[额額]|금액',
+    String.raw`\b(net|gross|tax|fees?|paid|pay|due|wages?|rent|fare|premium|charges?|mrr|arr|gmv|sum|paid (in|out))$`,
   ].join('|'),
 );
 const COUNT = /\b(qty|quantity|items|count|units|days|id|no|rate|pct|percent|usage)\b/;

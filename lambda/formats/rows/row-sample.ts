@@ -34,6 +34,8 @@ export class RowSample {
   /** Evenly spaced rows below those. */
   spread: HashedRow[] = [];
   readonly last: Int32Array;
+  /** The columns that say when the file was made, and so differ between copies of a row. */
+  stamps: number[] = [];
   private distance = 1;
   private readonly keptRows: number;
   private readonly log: RowLog;
@@ -57,6 +59,7 @@ export class RowSample {
         ? hashOf(bytes, start, Math.min(end, start + KEPT_SIZE))
         : mix(mix(1, floatWords[0]!), floatWords[1]!);
     }
+    for (const at of this.stamps) last[at] = 0;
     this.log.add(this.id, last[0]!, last[1] ?? 0, restOf(last));
     const below = this.count++ - Math.min(keptRows, MAX_HEAD_ROWS);
     if (below < 0) this.addHead(cells, first);

@@ -31,20 +31,24 @@ function addUpAlike(own: ColumnSum[], others: ColumnSum[]): boolean {
 
 export const lengthOf = ({ counts }: FileSums): number => Math.max(0, ...Array.from(counts));
 
-/** Each file alone, and the files under a folder such as `region=ALL/`. */
-function candidatesOf(files: FileSums[]): FileSums[][] {
+/** The files under a folder such as `region=ALL/`, those of each other folder, and each file alone. */
+function candidatesOf(files: FileSums[], folders: FileSums[][]): FileSums[][] {
   const isTotal = ({ key }: FileSums): boolean =>
     key.split('/').some((name) => name.includes('=') && BARE_LABEL.test(name.replace(/^[^=]*=/, '')));
   const labelled = files.filter(isTotal);
   const shortestFirst = files.toSorted((a, b) => lengthOf(a) - lengthOf(b) || (a.key < b.key ? -1 : 1));
-  return [...(labelled.length > 0 ? [labelled] : []), ...shortestFirst.map((file) => [file])];
+  return [...(labelled.length > 0 ? [labelled] : []), ...folders, ...shortestFirst.map((file) => [file])];
 }
 
-/** Those of the files that add up to the same as the others. */
-export function summaryAmong(files: FileSums[]): FileSums[] {
+/**
+ * Those of the files that add up to the same as the others.
+ *
+ * @param folders Files that may do so together, as those in `monthly/` do beside `daily/`.
+ */
+export function summaryAmong(files: FileSums[], folders: FileSums[][] = []): FileSums[] {
   if (files.length < 2) return [];
   const all = sumsOf(files);
-  const found = candidatesOf(files).find((some) => {
+  const found = candidatesOf(files, folders).find((some) => {
     const own = sumsOf(some);
     const rest = all.map(({ sum, count }, at) => ({
       sum: sum - (own[at]?.sum ?? 0),
@@ -53,4 +57,9 @@ export function summaryAmong(files: FileSums[]): FileSums[] {
     return addUpAlike(own, files.length === 2 ? sumsOf(files.filter((file) => !some.includes(file))) : rest);
   });
   return found ?? [];
+}
+
+/** Whether each of the files adds up to the same, as a report's tables by country, by device and by day do. */
+export function areBreakdowns([first, ...others]: FileSums[]): boolean {
+  return others.length > 0 && others.every((other) => addUpAlike(sumsOf([first!]), sumsOf([other])));
 }

@@ -4,11 +4,13 @@ import type { LoadedTable } from '../query/loader.ts';
 import { checkJoinedTotals } from './joined-totals.ts';
 import { checkJsonPaths } from './json-paths.ts';
 import { checkUnits } from './mixed-units.ts';
+import { checkSnapshots } from './snapshots.ts';
 import { checkUnpivots } from './unpivoted-totals.ts';
 
 export async function checkValues(query: QueryContext, tables: LoadedTable[]): Promise<void> {
   await checkUnpivots(query);
   for (const loaded of tables) {
+    checkSnapshots(query.statement, loaded.table);
     await checkJoinedTotals(query, loaded, tables);
     await checkUnits(
       query,

@@ -85,6 +85,13 @@ function pairIn({ name, columns }: Table, tables: Table[], amount: string): Pair
   return { amount, unit, holder: name, path: [], ...joined };
 }
 
+/** XML has an amount as the `text` of an element such as `Amt`. */
+async function nestedPair({ session }: QueryContext, holder: string, path: string[], amount: string): Promise<Pair> {
+  const struct = `SELECT unnest(${path.map(identifier).join('.')}) FROM ${identifier(holder)}`;
+  const fields = (await session.tryRows<[string]>(`DESCRIBE ${struct}`))?.map(([field]) => field) ?? [];
+  return { amount, unit: unitOf(fields, amount === 'text' ? path.at(-1)! : amount), holder, path };
+}
+
 export async function checkUnits(query: QueryContext, table: Table, tables: Table[]): Promise<void> {
   const { name, columns } = table;
   const { statement } = query;
@@ -96,7 +103,7 @@ export async function checkUnits(query: QueryContext, table: Table, tables: Tabl
     const amount = path.pop() ?? '';
     const start = path.findIndex((own) => columns.some((column) => fold(column) === fold(own)));
     if (start >= 0 && aggregated.has(fold(amount)))
-      pairs.push({ amount, unit: unitOf(['currency'], amount), holder: name, path: path.slice(start) });
+      pairs.push(await nestedPair(query, name, path.slice(start), amount));
   }
   const otherTables = reads.flatMap((read) => (read.table === fold(name) ? [] : namesOfTable(statement, read.table)));
   const otherOwners = [...otherTables, ...columns.map(fold)];

@@ -7,17 +7,18 @@ import { CODE, SIGN } from '../types/spellings.ts';
 const SURE_CURRENCY = /currency|ccy|w(ä|ae)hrung|moneda/;
 /** The others hold currencies only if their values show it. */
 const CURRENCY = new RegExp(
-  `(${SURE_CURRENCY.source}|(^| )(curr?|crncy|iso|denomination|waers|whg|devise|divisa|moeda|[vw]aluta)|валюта|币种|通貨|통화)` +
+  `(${SURE_CURRENCY.source}|(^| )(curr?|crn?cy|iso|denomination|asset|coin|waers|whg|währg|devise|divisa|moeda|[vw]aluta)|валюта|币种|通貨|통화)` +
     '( ?(iso|code|cd|id|key|name|symbol|type))*$',
 );
 /** As in `amount_usd`. */
-const OWN_CURRENCY = new RegExp(`(^| )(${CODE}|converted|reporting|home|base amount)( |$)`, 'iu');
-const UNIT = /(^| )(units?|uom|unit of measure|einheit)$/;
+const OWN_CURRENCY = new RegExp(`(^| )(${CODE}|converted|reporting|home|lc|base amount)( |$)| base$`, 'iu');
+const UNIT = /(^| )(units?|uom|unit of measure|einheit|meins)$/;
 const QUANTITY = /^(quantity|qty|menge)$/;
 const MEASURE =
   /^((obs )?value|measurement|reading|result|weight|volume|temp(erature)?|duration|wert)$|usage ?(amount|quantity)$/;
 
-export const isCurrency = (column: string): boolean => CURRENCY.test(wordsOf(column));
+/** `Amount in local currency` holds amounts. */
+export const isCurrency = (column: string): boolean => CURRENCY.test(wordsOf(column)) && !/ in /.test(wordsOf(column));
 
 export const isSureCurrency = (column: string): boolean => isCurrency(column) && SURE_CURRENCY.test(wordsOf(column));
 
@@ -28,7 +29,7 @@ const namesUnits = (column: string): boolean => isCurrency(column) || UNIT.test(
 function mayBeUnitOf(column: string, amount: string): boolean {
   const [own, other] = [wordsOf(column), wordsOf(amount)];
   const lacksCurrency = isMoney(amount) && !OWN_CURRENCY.test(other) && !new RegExp(SIGN).test(amount);
-  if (CURRENCY.test(own)) return lacksCurrency;
+  if (isCurrency(column)) return lacksCurrency;
   const stem = own.replace(UNIT, '');
   const isGeneral = stem === '' || stem === 'pricing';
   return UNIT.test(own) && (isGeneral ? isMeasure(amount) || lacksCurrency : stem === other);

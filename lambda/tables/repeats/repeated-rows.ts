@@ -1,7 +1,8 @@
 // Files of one table that may count the same rows twice: exports that overlap, a summary beside its details, a
 // compacted file beside its parts, or one export in two forms.
 import { quote } from '../../core/errors.ts';
-import { summaryAmong } from '../../formats/totals/summaries.ts';
+import { commonStart } from '../../core/keys.ts';
+import { areBreakdowns, summaryAmong } from '../../formats/totals/summaries.ts';
 import { isParquet } from '../../formats/parquet/footer.ts';
 import type { TableContext } from '../../formats/rows/context.ts';
 import type { TableDoubt } from '../../formats/rows/options.ts';
@@ -11,6 +12,7 @@ import type { Overlap } from './parquet-overlap.ts';
 import type { Partitions } from '../partitions.ts';
 import { DAY, findSharing, isTelling } from './shared-rows.ts';
 import { addFileDoubt, isKeptByName, keeping } from '../sources/exclusions.ts';
+import { folderOf } from '../sources/location.ts';
 import { isSeries } from '../sources/stray-files.ts';
 import { namesIn, type Table } from '../table.ts';
 
@@ -32,8 +34,12 @@ function askAboutSums(ctx: TableContext): void {
   const foldersOf = (key: string): string => String(key.match(/[^/]*=[^/]*\//g));
   // Two months, or two snapshots, may well have the same numbers.
   const isPair = keys.length === 2 && (isSeries(keys) || foldersOf(keys[0]!) !== foldersOf(keys[1]!));
-  if (isPair || new Set(keys).size < keys.length) return;
-  const summed = summaryAmong(files).map(({ key }) => key);
+  if (isPair || keys.length < 2 || new Set(keys).size < keys.length) return;
+  const start = folderOf(commonStart(keys)).length;
+  const byFolder = Map.groupBy(files, ({ key }) => /^[^/=]*\//.exec(key.slice(start))?.[0] ?? '');
+  const folders = isSeries([...byFolder.keys()]) ? [] : [...byFolder.values()].sort((a, b) => a.length - b.length);
+  const isEachWhole = keys.length > 2 && !isSeries(keys) && areBreakdowns(files);
+  const summed = (isEachWhole ? files.slice(1) : summaryAmong(files, folders)).map(({ key }) => key);
   const others = keys.filter((key) => !summed.includes(key));
   if (summed.length === 0 || keys.some((key) => isKeptByName(options, key))) return;
   addFileDoubt(

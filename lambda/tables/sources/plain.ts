@@ -13,6 +13,7 @@ import { withoutStrays } from './stray-files.ts';
 
 /** The logs and manifests of Spark's streams and Redshift's UNLOAD, and the names that those writers give their files. */
 const WRITE_LOG = /(^|\/)_spark_metadata\/\d+(\.compact)?$|manifest$/;
+const JOB_MARKER = /(^|\/)_(started_|committed_(vacuum)?)\d+$/;
 const LOGGED_FILE = /(^|\/)part-\d+-[\da-f]{8}-[^/]*$|\d{4}_part_\d+[^/]*$/;
 
 /** What writers leave beside their data: `_SUCCESS`, `_metadata`, `.crc` files, `_temporary/` and the like. */
@@ -41,11 +42,13 @@ export async function plainFiles(ctx: SourceContext): Promise<TableFiles> {
   const { bucket, key, prefix = '', format, asOf } = location;
   const selected: ListedObject[] = [];
   const writeLogs: ListedObject[] = [];
+  const jobMarkers: ListedObject[] = [];
   const lakes = new Map<string, LakeFormat>();
   const pages = asOf === undefined ? pagesOf(ctx) : [await listPast(ctx)];
   for await (const objects of pages) {
     for (const root of objects.flatMap((object) => rootOf(object.key) ?? [])) lakes.set(root.prefix, root.format);
     writeLogs.push(...objects.filter((object) => WRITE_LOG.test(object.key)));
+    jobMarkers.push(...objects.filter((object) => JOB_MARKER.test(object.key)));
     addListed(selected, location.narrow(objects));
   }
   const { markers = [], data = [] } = Object.groupBy(
@@ -64,6 +67,8 @@ export async function plainFiles(ctx: SourceContext): Promise<TableFiles> {
   if (key === undefined && format !== 'lines') {
     if (writeLogs.length > 0 || data.some((object) => LOGGED_FILE.test(object.key)))
       table = await (await import('./write-logs.ts')).committedFiles(ctx, table.files, selected, writeLogs);
+    if (jobMarkers.length > 0)
+      table = await (await import('./databricks-commits.ts')).withoutUncommitted(ctx, table, jobMarkers);
     table.files = withoutStrays(ctx, table.files);
   }
   if (table.files.length === 0) throw nothingSelected(location);

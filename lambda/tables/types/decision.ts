@@ -18,7 +18,7 @@ import {
   type FieldDoubt,
   TEXT_TYPE,
 } from './conversion.ts';
-import { asRanks, mayBeVersions, RANKS, rankQuestion, samplesOf, VERSION_NAME } from './ranks.ts';
+import { arePeriods, asRanks, mayBeVersions, RANKS, rankQuestion, samplesOf, VERSION_NAME } from './ranks.ts';
 import { RESPELLINGS, spellingQuestion } from './respelt.ts';
 import { asDatesWithSerials, serialChoices, SERIALS } from './serials.ts';
 import { trimmed, withoutWords } from './spellings.ts';
@@ -152,9 +152,9 @@ export async function infer(input: ConversionInput): Promise<Conversion> {
     return { ...conversion, question, orderQuestion };
   }
   const cause = orderQuestion ? 'holds numbers that may be versions' : conversion.mayBeText;
-  return cause
-    ? { ...conversion, orderQuestion, question: { kind: 'type', cause, choices: [AS_TEXT, typed] } }
-    : { ...conversion, orderQuestion: isNumber ? formatQuestion(samplesOf(fits), true) : undefined };
+  if (cause) return { ...conversion, orderQuestion, question: { kind: 'type', cause, choices: [AS_TEXT, typed] } };
+  const numbers = isNumber ? samplesOf(fits) : [];
+  return { ...conversion, orderQuestion: (arePeriods(numbers) ? rankQuestion : formatQuestion)(numbers, true) };
 }
 
 /** What a file or folder declares as text stays text. Only its order is in doubt, where it could have another type. */

@@ -17,8 +17,8 @@ const SECONDS_IN = {
   '[µu]s': 1e-6,
 };
 const WORDED = `(?:pt?)?(?:${FIGURE} ?(?:${Object.keys(SECONDS_IN).join('|')}),? ?)+(?:ago)?`;
-/** .NET writes days before a dot. With no fraction, 1:30 could be minutes or hours. */
-const STOPWATCH = String.raw`(?:\d+\.)?\d+:\d\d:\d\d(?:\.\d+)?|(?:\d+:)?\d+\.\d+|0`;
+/** .NET writes days before a dot, and Slurm before a hyphen. With no fraction, 1:30 could be minutes or hours. */
+const STOPWATCH = String.raw`(?:\d+[.-])?\d+:\d\d:\d\d(?:\.\d+)?|(?:\d+:)?\d+\.\d+|0`;
 
 /** With a capital, `5M` is millions, `2W` watts and `3D` a flat. */
 const NO_DURATION = String.raw`[\d.]+ ?[A-Z]`;
@@ -40,7 +40,7 @@ export function areMixedDurations(values: string[]): boolean {
   const bare = /^\d+\.\d+$/;
   // A bare number is seconds only on a stopwatch.
   if (values.some(isWorded)) return shapes.size > 1 && !has(bare);
-  return has(bare) ? has(/:\d+\.\d/) : has(/^\d+\.\d+:/);
+  return has(bare) ? has(/:\d+\.\d/) : has(/^\d+[.-]\d+:/);
 }
 
 /** @param written In lower case. NULL if it is no duration. */
@@ -52,7 +52,7 @@ export function secondsOf(written: string): string {
     ([unit, size]) => `${number(`(${FIGURE}) ?(?:${unit})(?:[^a-z]|$)`)} * ${size}`,
   );
   const clock = [
-    String.raw`^(\d+)\.\d+:`,
+    String.raw`^(\d+)[.-]\d+:`,
     String.raw`(\d+):\d+:`,
     String.raw`(\d+):[\d.]+$`,
     String.raw`([\d.]+)$`,

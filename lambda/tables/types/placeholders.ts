@@ -1,4 +1,5 @@
 // A number or a date that stands for no value, such as -9999 or 9999-12-31. It is a known one, and far from the others.
+import { wordsOf } from '../../formats/rows/columns.ts';
 import type { Tally } from './classifier.ts';
 import type { ConversionInput, FieldDoubt } from './conversion.ts';
 import { areYearFirst } from './date-formats.ts';
@@ -6,7 +7,7 @@ import { samplesOf } from './ranks.ts';
 import { FAR_DAYS, whole } from './spellings.ts';
 
 /** What instruments, statistics packages, well logs, rasters and the US Census write. */
-export const SENTINEL = String.raw`-9{3,}(\.[09]+)?|-999\.25|-32768|-2147483648|-(2{9}|3{9}|5{9}|6{9}|8{9})`;
+export const SENTINEL = String.raw`-9{3,}(\.[09]+)?|-999\.25|-[67]999|9\.9692\d*[eE]\+?36|-?3\.40282\d*[eE]\+?38|-32768|-2147483648|-(2{9}|3{9}|5{9}|6{9}|8{9})`;
 /** These are prices and counts too. */
 const MAY_BE_SENTINEL = String.raw`-99(\.[09]+)?|9{3,}(\.[09]+)?|32767|65535|2147483647|4294967295`;
 const IS_SENTINEL = whole(`${SENTINEL}|${MAY_BE_SENTINEL}`);
@@ -17,16 +18,30 @@ const FAR_YEAR = /\b(0001|1753|1899|190[01]|1969|1970|2099|2999|3000|4712|9999)\
 const TURN_OF_YEAR = /\b(0?1\W(0?1|jan)|(12|dec)\W3[01]|3[01]\W(12|dec))(?!\d)/i;
 const FAR_YEARS = 40;
 
-export const mayBePlaceholder = (text: string): boolean =>
-  IS_SENTINEL.test(text) || FAR_DAYS.includes(text) || (FAR_YEAR.test(text) && TURN_OF_YEAR.test(text));
+/** What logs and monitors write -1 in, where they have no value. */
+const NEVER_NEGATIVE =
+  /(^| )(time|duration|latency|elapsed|rtt|ttfb|ms|millis|seconds|secs|bytes|size|length|age)( (in )?\p{L}{1,2})?$/u;
+const RELATIVE = /(^| )(delta|diff|change|offset|relative|skew|drift)( |$)/;
+
+function isUnmeasured(text: string, path: string): boolean {
+  return /^-1(\.0+)?$/.test(text) && NEVER_NEGATIVE.test(wordsOf(path)) && !RELATIVE.test(wordsOf(path));
+}
+
+export const mayBePlaceholder = (text: string, path: string): boolean =>
+  IS_SENTINEL.test(text) ||
+  isUnmeasured(text, path) ||
+  FAR_DAYS.includes(text) ||
+  (FAR_YEAR.test(text) && TURN_OF_YEAR.test(text));
 const isNegative = ({ example }: Tally): boolean => example.startsWith('-');
-const sizeOf = ({ example }: Tally): number => Number(/\d+/.exec(example.replace(/,(?=\d{3})/g, ''))?.[0] ?? 0);
+const sizeOf = ({ example }: Tally): number =>
+  Number(/\d+(\.\d+e\+?\d+)?/i.exec(example.replace(/,(?=\d{3})/g, ''))?.[0] ?? 0);
 const decadeOf = ({ decades }: Tally): number => decades.mdy ?? decades.dmy ?? 0;
 
 /** Many values fill a range up to 9999. */
 export const mayEndRange = (text: string): boolean => whole(MAY_BE_SENTINEL).test(text) && !text.includes('.9');
 
-function standsApart(own: Tally, others: Tally[]): boolean {
+function standsApart(own: Tally, others: Tally[], path: string): boolean {
+  if (isUnmeasured(own.example, path)) return !others.some(isNegative);
   if (FAR_DAYS.includes(own.example)) {
     const days = samplesOf(others);
     return areYearFirst(days) && days.every((day) => Math.abs(Number(day) - Number(own.example)) >= FAR_YEARS * 1e4);
@@ -41,10 +56,14 @@ function standsApart(own: Tally, others: Tally[]): boolean {
 }
 
 /** @param type That of the values. */
-export function placeholderQuestion({ uses }: ConversionInput, fits: Tally[], type: string): FieldDoubt | undefined {
+export function placeholderQuestion(
+  { uses, path }: ConversionInput,
+  fits: Tally[],
+  type: string,
+): FieldDoubt | undefined {
   function isSuspect(own: Tally): boolean {
     const { first, example, kind } = own;
-    if (first !== example || !mayBePlaceholder(example)) return false;
+    if (first !== example || !mayBePlaceholder(example, path)) return false;
     const isSure = whole(SENTINEL).test(example);
     if (uses.functions.length > 0 || (isSure && uses.literals.length === 0)) return true;
     // In a comparison, a value above all others may well stand for no limit.
@@ -57,7 +76,7 @@ export function placeholderQuestion({ uses }: ConversionInput, fits: Tally[], ty
     );
   }
   const { suspects = [], others = [] } = Object.groupBy(fits, (one) => (isSuspect(one) ? 'suspects' : 'others'));
-  const words = [...new Set(suspects.filter((one) => standsApart(one, others)).map(({ example }) => example))];
+  const words = [...new Set(suspects.filter((one) => standsApart(one, others, path)).map(({ example }) => example))];
   if (others.length === 0 || words.length === 0) return undefined;
   return {
     kind: 'null_words',

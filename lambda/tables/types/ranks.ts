@@ -23,7 +23,7 @@ const OUT_OF_ORDER = new RegExp(
     String.raw`^\d\d?(?:[:.]\d\d)? ?[ap]\.?m\b`,
     String.raw`^${WEEKDAY}?(?:\d\d?(?:\S{0,2} |-))?${MONTH}(?:\.?$|[-. ]+\d)`,
     String.raw`^\D*\b${MONTH}\.? \d\d?,? ${YEAR}$|^\D*\b\d\d? ${MONTH}\.? ${YEAR}$`,
-    String.raw`^(?:[qhwtp]|kw|week|wk)? ?\d\d?(?:[-./ ]+(?:\d\d?|\p{L}+))?[-./, ]+(?:fy ?)?${YEAR}`,
+    String.raw`^(?:[qhwtp]|kw|week|wk)? ?0?\d\d?(?:[-./ ]+(?:\d\d?|\p{L}+))?[-./, ]+(?:fy ?)?${YEAR}`,
     `^(?:[qh][1-4] ?(?:fy)?|[1-4][qh] ?|(?:${SEASONS.join('|')}) )${YEAR}`,
     SHORT_PERIOD,
   ].join('|'),
@@ -35,7 +35,7 @@ const BAND = new RegExp(String.raw`^(?:${BELOW}|>|≥|over|above|more than)=? ?\
 /** The letter after an amount, for each power of 1000. */
 const MULTIPLES = ['k', 'm', '[gb]', 't'];
 /** After other letters, figures are part of a name, such as `item10`. Telephone numbers start with `+`, `(` or 0. */
-const STARTS_WITH_FIGURE = /^[^\p{L}\d/+(]*(?:[qw]|kw|wk|week|day|month|fy|v|np\.\w+\()? ?(?!0\d)\d/iu;
+const STARTS_WITH_FIGURE = /^[^\p{L}\d/+(]*(?:[qw]|kw|wk|week|day|month|fy|v|(?:np\.\w+|tensor)\()? ?(?!0\d)\d/iu;
 /** `1.10`, `Python 3.10` or `2.0-rc1`, whose dots are no decimal points. */
 const VERSION = String.raw`^[a-z][a-z /_-]*\d+\.\d+$|^v\d|\.\d+\.|^\d+\.\d+(?:[-+][a-z].*)?$`;
 const IS_VERSION = new RegExp(VERSION, 'i');
@@ -62,7 +62,7 @@ export function isMisranked(written: string[]): boolean {
   );
   if (units.size > 1 && !units.has(undefined)) return true;
   const leads = values.map(
-    (value) => /^(\d+)\P{L}*$/u.exec(isIPv4(value) || /^0\d/.test(value) ? '' : value)?.[1]?.length,
+    (value) => /^(\d+)(\P{L}*$| ?[-–.:)=] )/u.exec(isIPv4(value) || /^0\d/.test(value) ? '' : value)?.[1]?.length,
   );
   if (!leads.includes(undefined) && new Set(leads).size > 1) return true;
   // A band such as 65+ need not have the shape of the others.
@@ -96,6 +96,10 @@ export function mayBeVersions(name: string, numbers: Tally[]): boolean {
       : short.some(([other, before]) => other === major && minor! - before! <= 3);
   return long.some(isSign) && long.every(([, minor]) => minor! <= MAX_MINOR_VERSION);
 }
+
+/** As German spreadsheets and SAP write a month: `02.2026` or `002.2026`. */
+export const arePeriods = (numbers: string[]): boolean =>
+  numbers.every((value) => /^0?[01]?\d\.(19|20)\d\d$/.test(value));
 
 /** Whether text that starts a column's order may stand for an amount or time. ISO dates, padded codes and hashes do not. */
 export function mayBeMisranked(least: string): boolean {

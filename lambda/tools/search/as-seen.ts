@@ -28,9 +28,9 @@ const PAGE_REACH = 200;
 const MARGIN_LINES = 4;
 const MAX_WORDS_TESTED = 8;
 /** JSON inside a JSON string has its backslashes doubled. */
-const JSON_ESCAPE = /\\{1,2}u([\da-fA-F]{4})|\\(?:\\\\)?(["/])|\\([\\nrt])/g;
-/** S3's access logs encode a key twice over. */
-const URL_ESCAPES = /(?:%(?:25)?[\da-f]{2})+/gi;
+const JSON_ESCAPE = /\\{1,2}u([\da-fA-F]{4})|\\(?:\\\\|\\(?=\/))?(["/])|\\([\\nrt])/g;
+/** S3's access logs encode a key twice over, and web servers write other bytes as `\xC3`. */
+const URL_ESCAPES = /(?:(?:%(?:25)?|\\x)[\da-f]{2})+/gi;
 const AFTER_ESCAPE = String.raw`(?:\[[\d;:?]*[A-Za-z]|\(B)`;
 const COLOUR_CODE = new RegExp(`\x1b${AFTER_ESCAPE}`, 'g');
 /** Any number of them, also inside a JSON string. */
@@ -87,7 +87,7 @@ function unescaped(_: string, code?: string, sign?: string, letter?: string): st
 }
 
 function urlDecoded(escapes: string): string {
-  return unescape(escapes.replace(/%25(?=[\da-f]{2})/gi, '%')).replace(/[\r\n]/g, ' ');
+  return unescape(escapes.replace(/%25(?=[\da-f]{2})|\\x/gi, '%')).replace(/[\r\n]/g, ' ');
 }
 
 /** What a literal pattern is compared as. */
@@ -158,7 +158,7 @@ export function asSeen(stored: string, { isWrapped, markup }: TextLook, isLitera
   ];
   const passages = isWrapped && withPassages(seen);
   const joined = passages ? joins.map((join) => replaced(passages, WRAP, (_, hyphen) => join(hyphen))) : [];
-  const inUrls = isLiteral && stored.includes('%') ? [replaced(seen, URL_ESCAPES, urlDecoded)] : [];
+  const inUrls = isLiteral && /%|\\x/.test(stored) ? [replaced(seen, URL_ESCAPES, urlDecoded)] : [];
   return [seen, ...inUrls, ...joined].map((one) => replaced(one, TYPOGRAPHIC, (sign) => PLAIN_SIGNS.get(sign)!));
 }
 

@@ -1,0 +1,49 @@
+// Databricks names each plain file after its job, and marks the job in the file's folder: `_started_ID`, and then
+// `_committed_ID` with the files that it added and removed. Files of failed and overwritten jobs stay for days.
+import * as z from 'zod';
+import { quote } from '../../core/errors.ts';
+import { counted } from '../../formats/rows/notes.ts';
+import { isKeptByName } from './exclusions.ts';
+import { folderOf } from './location.ts';
+import { parseManifest, readManifests } from './manifests.ts';
+import type { ListedObject, SourceContext, TableFiles } from './source.ts';
+
+const commit = z.object({ added: z.array(z.string()), removed: z.array(z.string()) });
+
+const jobOf = (key: string): string | undefined => /-tid-(\d+)-[^/]*$/.exec(key)?.[1];
+const nameOf = (key: string): string => key.slice(folderOf(key).length);
+const markerOf = (key: string, state: 'started' | 'committed'): string => `${folderOf(key)}_${state}_${jobOf(key)}`;
+
+/** Its size shows a commit that has added just its own files, and removed none of the folder's. */
+function mayLeaveOut({ key, size }: ListedObject, inFolder: string[] = []): boolean {
+  const added = inFolder.filter((file) => markerOf(file, 'committed') === key).map(nameOf);
+  const plainSize = Buffer.byteLength(JSON.stringify({ added, removed: [] }));
+  return size < plainSize || (size > plainSize && added.length < inFolder.length);
+}
+
+export async function withoutUncommitted(
+  ctx: SourceContext,
+  table: TableFiles,
+  markers: ListedObject[],
+): Promise<TableFiles> {
+  const written = table.files.map(({ key }) => key).filter(jobOf);
+  const byFolder = Map.groupBy(written, folderOf);
+  const marked = new Set(markers.map(({ key }) => key));
+  const commits = markers.filter(({ key, size }) => size > 0 && nameOf(key).startsWith('_committed_'));
+  const open = commits.filter((one) => mayLeaveOut(one, byFolder.get(folderOf(one.key))));
+  const dead = await readManifests(ctx, open, (text, { key }) => {
+    const { added, removed } = parseManifest(key, text, commit);
+    const [own, gone] = [new Set(added), new Set(removed)];
+    const isDead = (file: string): boolean =>
+      gone.has(nameOf(file)) || (markerOf(file, 'committed') === key && !own.has(nameOf(file)));
+    return byFolder.get(folderOf(key))?.filter(isDead) ?? [];
+  });
+  const unfinished = written.filter(
+    (key) => marked.has(markerOf(key, 'started')) && !marked.has(markerOf(key, 'committed')),
+  );
+  const strays = new Set([...dead, ...unfinished].filter((key) => !isKeptByName(ctx.options, key)));
+  const [first] = strays;
+  if (first === undefined) return table;
+  ctx.notes.add(`Left out ${counted(strays.size, 'file')} of failed or overwritten jobs, such as ${quote(first)}.`);
+  return { files: table.files.filter(({ key }) => !strays.has(key)), writeLog: markerOf(first, 'committed') };
+}
