@@ -125,6 +125,12 @@ test('JSON by columns has a limit', async () => {
 
 test.each([
   ['Date         Debit   Credit', '2026-03-01   45.20', '2026-03-02          2100.00', '2026-03-03  900.00'],
+  [
+    'Date        Debit   Credit',
+    ...Array(500).fill('2026-03-01  0       0'),
+    '2026-03-02          2100',
+    '2026-03-03  945.2',
+  ],
   ['Date        Debit  Credit', '2026-03-01  45.20  0', '2026-03-02         2100', '2026-03-03  900    0'],
 ])('among columns that are lined up with spaces, a blank cell moves no value: %#', async (...lines) => {
   const sql = 'SELECT sum(Debit), sum(Credit) FROM data';

@@ -16,14 +16,17 @@ export function withoutRuns(record: TextRecord): TextRecord {
   };
 }
 
-const isSpread = ({ cells, starts = [], quoted }: TextRecord): boolean =>
-  !quoted && starts.some((start, at) => start > (at > 0 ? starts[at - 1]! + cells[at - 1]!.length + 1 : 0));
+/** Whether two spaces part some cells. Under such a header, a row with a space for each column may still lack a cell. */
+export function isAligned(record: TextRecord | undefined): boolean {
+  const { cells = [], starts = [], quoted } = record ?? {};
+  return !quoted && starts.slice(1).some((start, before) => start > starts[before]! + cells[before]!.length + 1);
+}
 
 /** A row that lacks cells, with each of the others under the name that it overlaps. */
 export function underHeader(record: TextRecord, [first, second]: TextRecord[]): TextRecord {
   const header = first?.starts || !first ? first : withoutRuns(first);
   const isShort = header && record.cells.length < header.cells.length && second?.cells.some(isFigure);
-  if (!isShort || !isSpread(record)) return record;
+  if (!isShort || !(isAligned(record) || record.starts?.[0])) return record;
   const places = record.starts!.map((start, at) =>
     header.starts!.findIndex(
       (own, name) => own < start + record.cells[at]!.length && start < own + header.cells[name]!.length,

@@ -1,7 +1,7 @@
 // Which delimiter and quotes does a text have? Those that make its rows the most even. The standard's doubled quotes
 // are taken wherever they make a table, so another quoting must do better, or have a sign that only its writers leave.
 import { MAX_TITLE_ROWS } from '../grid/header.ts';
-import { underHeader, withoutRuns } from './aligned.ts';
+import { isAligned, underHeader, withoutRuns } from './aligned.ts';
 import { markOf, type Quoting, type TextRecordReader, recordReader, type TextRecord } from './records.ts';
 import { commonest, filled, flag, isFigure, isLabel } from '../grid/row.ts';
 
@@ -34,7 +34,8 @@ function readSample(head: string, delimiter: string, quoting: Quoting): Dialect 
     at = record.end;
   }
   if (delimiter === ' ') {
-    const named = sample[0]?.cells[0] === '' ? 0 : filled(sample[0] ?? { cells: [] }).length;
+    const hasRuns = sample[0] && (sample[0].cells[0] === '' || isAligned(withoutRuns(sample[0])));
+    const named = hasRuns ? 0 : filled(sample[0] ?? { cells: [] }).length;
     sample = sample.map((record) => (record.cells.length === named ? record : withoutRuns(record)));
     sample = sample.map((record, _, all) => underHeader(record, all));
   }
@@ -153,11 +154,13 @@ export function repairingReader({ delimiter, quoting, sample, width }: Dialect, 
     quoted?.some((column) => at === 0 || cells[column]!.includes('"')) === true;
   const mayNotQuote = !',; '.includes(delimiter) && !sample.some(isQuoting);
   const quotesRightly = sample.some(isQuoting) && !sample.some((record) => record.hasBareQuote);
+  const hasRuns = isAligned(sample[0]);
   const hasBareQuotes = mayNotQuote && sample.some((record) => record.hasBareQuote);
 
   return (text, start, isAll) => {
     let record = read(text, start, isAll);
-    if (record && delimiter === ' ' && record.cells.length !== width) record = underHeader(withoutRuns(record), sample);
+    if (record && delimiter === ' ' && (hasRuns || record.cells.length !== width))
+      record = underHeader(withoutRuns(record), sample);
     if (!record || isChosen || width === 1) return record;
     const source = text.slice(start, record.end);
     const isEven = record.cells.length === width;
