@@ -243,11 +243,11 @@ export function comparedLiterals(tree: object): Map<string, ComparedLiteral[]> {
 
 export const hasAccents = (text: string): boolean => text.normalize('NFD') !== text;
 
-/** The strings with accents that each column is compared with or searched for. */
-export function accentedTexts(tree: object): Map<string, string[]> {
+/** The strings that each column is compared with or searched for. */
+export function metTexts(tree: object): Map<string, string[]> {
   return byColumn(tree, (node) => {
     const operands = String(node.type).startsWith('COMPARE_') ? operandsOf(node) : argumentsOf(node);
-    return [operands, textsOf(operands).filter(hasAccents)];
+    return [operands, textsOf(operands)];
   });
 }
 

@@ -2,7 +2,7 @@
 import { castTexts, parsedNumbers } from './casts.ts';
 import { excludedValues, soughtValues } from './sought-values.ts';
 import type { Node } from './tree.ts';
-import { accentedTexts, appliedFunctions, type ComparedLiteral, comparedLiterals } from './usage.ts';
+import { appliedFunctions, type ComparedLiteral, comparedLiterals, metTexts } from './usage.ts';
 
 export interface Uses {
   /** Those that it is compared with. */
@@ -14,8 +14,8 @@ export interface Uses {
   castTexts: string[];
   /** The values that a negated test leaves out, which NULL fails too. */
   excluded: string[];
-  /** The strings with accents that meet it. */
-  accented: string[];
+  /** The strings that it is compared with or searched for. */
+  texts: string[];
   /** The expressions by which the statement reads its text as a number. */
   parses: Node[];
 }
@@ -29,7 +29,7 @@ export const NO_USES: Uses = {
   sought: [],
   castTexts: [],
   excluded: [],
-  accented: [],
+  texts: [],
   parses: [],
 };
 
@@ -40,7 +40,7 @@ export function columnUses(tree: object): ColumnUses {
     sought: soughtValues(tree),
     castTexts: castTexts(tree),
     excluded: excludedValues(tree),
-    accented: accentedTexts(tree),
+    texts: metTexts(tree),
     parses: parsedNumbers(tree),
   };
 }

@@ -8,10 +8,11 @@ import { AMOUNT_TYPE, groupBy } from '../formats/rows/part.ts';
 import { fieldsIn, withFieldsAsText } from './nested-fields.ts';
 import { FLOAT_TYPE, type FloatField } from './not-a-number.ts';
 import { mayHavePlaceholder } from './parquet-placeholders.ts';
-import { mapColumns, storedSql, storedTypes, type Table } from './table.ts';
+import { columnIn, mapColumns, storedSql, storedTypes, type Table } from './table.ts';
+import { hasAccents } from '../sql/usage.ts';
 import type { Uses } from '../sql/uses.ts';
 import { DATE_TYPE } from './types/conversion.ts';
-import { isSpeltOtherwise, mayBeDate } from './types/date-literals.ts';
+import { isSpeltOtherwise, mayBeDate, OFFSET } from './types/date-literals.ts';
 import { mayBeMisranked } from './types/ranks.ts';
 import { requestFor } from './types/types.ts';
 
@@ -46,7 +47,13 @@ function isMixed({ options }: TableContext, name: string, types: string[]): bool
 
 /** Whether strings may hold amounts or times, or have an order of their own. Parquet's footers rule out most. */
 export function mayRankOtherwise(bounds: LeafBounds[]): boolean {
-  return bounds.some(({ leaf, min }) => leaf.type === 'VARCHAR' && (leaf.isOrdered || !min || mayBeMisranked(min)));
+  // Times with offsets are not in order, and pandas' NaT is above them all.
+  const areOddTimes = (min: string, max = ''): boolean =>
+    /^\d{4}-/.test(min) && (/^\D/.test(max) || [min, max].some((time) => OFFSET.test(time)));
+  return bounds.some(
+    ({ leaf, min, max }) =>
+      leaf.type === 'VARCHAR' && (leaf.isOrdered || !min || mayBeMisranked(min) || areOddTimes(min, max)),
+  );
 }
 
 function mayExceedDouble({ leaf, min, max }: LeafBounds): boolean {
@@ -108,7 +115,7 @@ export async function fieldsToClassify(
   const tried = texts.filter(({ path }) => uses.of(path).functions.includes('try_cast'));
   const dated = texts.filter(({ path }) => uses.of(path).literals.some(mayBeDate));
   const isSmall = table.parts.filter(isParquet).reduce((sum, { rowCount }) => sum + rowCount, 0) <= MAX_SEARCHED_ROWS;
-  const accented = isSmall ? texts.filter(({ path }) => uses.of(path).accented.length > 0) : [];
+  const accented = isSmall ? texts.filter(({ path }) => uses.of(path).texts.some(hasAccents)) : [];
   const joined = others.filter(
     ({ types }) => types.some((type) => FLOAT_TYPE.test(type)) && types.some((type) => LONG.test(type)),
   );
@@ -123,8 +130,10 @@ export async function fieldsToClassify(
   if (columns.length === 0) return { mixed, strings: accented };
   const parquet = table.parts.filter(isParquet);
   const boundsOf = await readBounds(ctx.session, parquet, columns);
-  const ordered = ranked.find(({ column, path }) =>
-    boundsOf(column).some(({ leaf }) => leaf.isOrdered && (path === column || path.endsWith(`.${leaf.name}`))),
+  const ordered = ranked.find(
+    ({ column, path }) =>
+      table.parts.some((part) => columnIn(part, column)?.isOrdered) ||
+      boundsOf(column).some(({ leaf }) => leaf.isOrdered && (path === column || path.endsWith(`.${leaf.name}`))),
   );
   if (ordered) throw unknownOrder(ordered.path);
   const isUnknown = parquet.length < table.parts.length;

@@ -1,3 +1,4 @@
+import { dictionary, int32, tableFromArrays, tableToIPC, utf8 } from '@uwdata/flechette';
 import { expect, test } from 'vitest';
 import { openOutcomes } from './delimited-outcomes.ts';
 import { parquet } from './lake.ts';
@@ -234,4 +235,39 @@ test.each([
   [['11.2025', '12.2025', '2.5'], '1'],
 ])('the last of %j', async (values, expected) => {
   expect(await outcome(table(...values), LAST)).toEqual(expected);
+});
+
+test.each([
+  ['2026-03-01 12:00:00 America/New_York', '2026-03-01 10:00:00 America/Los_Angeles'],
+  ['2026-03-01 12:00:00.000 UTC', '2026-03-01 10:00:00.000 America/Argentina/Salta'],
+  ['2026-03-01 11:00:00 AM America/New_York', '2026-03-01 10:30:00 AM America/Chicago'],
+  ['2026-03-01 12:00:00 +0000 UTC m=+5.1', '2026-03-01 10:00:00.5 -0800 PST m=+0.01'],
+])('%s is before %s', async (...times) => {
+  expect(await outcome(table(...times), LAST)).toBe('1');
+});
+
+test.each([
+  [
+    ['2026-03-01T12:00:00+01:00', '2026-03-01T09:00:00-08:00'],
+    ['0', '1'],
+  ],
+  [
+    ['NaT', '2026-03-05', '2026-03-01'],
+    ['0', '1'],
+  ],
+  [['2026-03-01T12:00:00+00:00', '2026-03-02T09:00:00+00:00'], '1'],
+])("Parquet's strings %j", async (values, expected) => {
+  const file = await parquet(`FROM (VALUES ${values.map((value, at) => `(${at}, '${value}')`).join()}) t(k, v)`);
+  expect(await outcome(file, LAST, 'a.parquet')).toEqual(expected);
+});
+
+test("Arrow's ordered categories are not ranked as text", async () => {
+  const file = (ordered) => {
+    const types = { v: dictionary(utf8(), int32(), ordered) };
+    return Buffer.from(
+      tableToIPC(tableFromArrays({ k: ['a', 'b'], v: ['medium', 'high'] }, { types }), { format: 'file' }),
+    );
+  };
+  expect(await outcome(file(true), LAST, 'a.feather')).toMatch(/^Unsupported/);
+  expect(await outcome(file(false), LAST, 'a.feather')).toBe('a');
 });

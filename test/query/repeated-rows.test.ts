@@ -406,3 +406,17 @@ describe('files that are each the whole table', () => {
     expect(await outcomeOfFiles(files, sql)).toEqual(expected);
   });
 });
+
+test.each([
+  [{ 'LOAD00000001.csv': csv(orders(0, 5)), '20260302-101010123.csv': csv(orders(20, 22)) }, ['5', '7']],
+  [{ '20260301-101010123.csv': csv(orders(0, 5)), '20260302-101010123.csv': csv(orders(20, 22)) }, '7'],
+  [{ 'dt=2026-03-01/a.csv': csv(orders(0, 5)), 'dt=latest/a.csv': csv(orders(0, 5)) }, ['5', '10']],
+  [
+    { 'a.csv': csv(orders(0, 2)), 'a.csv.metadata': 'x', 'b.csv': csv(orders(7, 9)), 'b.csv.metadata': 'x' },
+    ['4', '2'],
+  ],
+  [{ 'part-00000-ab-c000.csv': 'ann,london\nbob,paris\ncy,rome\n' }, ['2', '3']],
+  [{ 'part-00000-ab-c000.csv': 'name,city\nAnn,London\nBob,Paris\nCy,Rome\n' }, '3'],
+])('the names of the files show their writer: %#', async (files, expected) => {
+  expect(await outcomeOfFiles(files, COUNT)).toEqual(expected);
+});

@@ -352,3 +352,37 @@ test.each([
   const sql = `SELECT sum(amount) FROM (${union})`;
   expect(await outcome('amount,currency,rate\n5,USD,1\n', { sql, other_tables })).toEqual(expected);
 });
+
+test.each([
+  ["request_uri = '/my file.pdf'", refusal('"my file" with a URL')],
+  ["lower(request_uri) LIKE '%café%'", refusal('"café" with a URL')],
+  ["url_decode(request_uri) = '/my file.pdf'", '1'],
+  ["request_uri LIKE '%my file%' OR contains(request_uri, 'my%20file')", '1'],
+  ["request_uri LIKE '%other file%'", '0'],
+])('escapes in a URL: %s', async (where, expected) => {
+  const text = 'request_uri,n\n/my%20file.pdf,1\n/caf%c3%a9,2\n';
+  expect(await outcome(text, { sql: `SELECT count(*) FROM data WHERE ${where}` })).toEqual(expected);
+});
+
+test.each([
+  ['a.csv', 'id,v\n1,"[""x"",""y""]"\n2,"[""z""]"\n', 'sum(len(v))', refusal('lists as text')],
+  ['a.csv', `id,v\n1,"['x', 'y']"\n2,['z']\n`, 'max(v[1])', refusal('lists as text')],
+  ['a.csv', 'id,v\n1,"[""x"",""y""]"\n2,"[""z""]"\n', 'sum(json_array_length(v)), max(length(v))', '3|9'],
+  ['a.csv', 'id,v\n1,[INFO] up [x]\n2,down\n', 'sum(len(v))', '17'],
+  ['a.jsonl', '{"v":false}\n{"v":[3,"Ann"]}', 'max(v[2])', refusal('lists as text')],
+  ['a.jsonl', '{"v":["a","b"]}\n{"v":""}\n{"v":"c"}', 'sum(len(v))', '3'],
+  ['a.jsonl', '{"v":[{"q":1},{"q":2}]}\n{"v":{}}', 'sum(len(v))', '2'],
+  ['a.jsonl', '{"d":{"a":1}}\n{"d":"{\\"a\\":2}"}\n{"d":{"a":4}}', 'sum(d.a)', '7'],
+  ['a.jsonl', '{"k":{"v":1,"V":20}}', 'sum(k."V")', refusal('"v" beside "V"')],
+  ['a.jsonl', '{"k":{"v":1}}\n{"k":{"V":20}}', 'sum(k.v)', '21'],
+  ['a.jsonl', '{"p":10}\n{"p":{"$numberDecimal":"2.5"}}', 'sum(p."$numberDecimal"::DOUBLE)', refusal('a plain value')],
+])('a value in another shape, in %s: %s, %s', async (name, text, list, expected) => {
+  expect(await outcome(text, { sql: `SELECT ${list} FROM data` }, name)).toEqual(expected);
+});
+
+test('a Parquet column that only its case tells from another is not taken for that', async () => {
+  const bytes = await parquet('SELECT 1 AS id, 10 AS qz');
+  const twins = Buffer.from(bytes.toString('latin1').replaceAll('qz', 'ID'), 'latin1');
+  expect(await outcome(twins, { sql: 'SELECT sum("ID") FROM data' }, 'a.parquet')).toEqual(refusal('"ID_2"'));
+  expect(await outcome(twins, { sql: 'SELECT sum(ID_2) FROM data' }, 'a.parquet')).toBe('10');
+});

@@ -120,7 +120,7 @@ function streamsIn(source: ByteSource, bytes: Buffer): Buffer | Buffer[] {
 }
 
 interface ArrowFile {
-  columns: (MappedColumn<number> & { zone: string | undefined })[];
+  columns: (MappedColumn<number> & { zone: string | undefined; isOrdered: boolean })[];
   /** A record is a row's number. */
   batches: () => Generator<number[]>;
 }
@@ -140,6 +140,7 @@ async function openArrow(source: ByteSource, blob: Mapping): Promise<ArrowFile> 
         name: field.name || `column${index + 1}`,
         type,
         zone: (field.type as { timezone?: string | null }).timezone ?? undefined,
+        isOrdered: 'ordered' in field.type && field.type.ordered,
         write: (row) => write(children[index]!.at(row) as never),
       };
     });
@@ -172,7 +173,8 @@ export const arrow: TableReader<TypedCopy> = {
     whileUsed(input.content.source, async (source) => {
       const { columns, batches } = await openArrow(source, BLOB);
       for (const { name, zone } of columns) if (zone?.includes('/')) askForZone(ctx, name, zone);
-      return copyBatches(input, ctx, columns, batches());
+      const copy = await copyBatches(input, ctx, columns, batches());
+      return { ...copy, columns: copy.columns.map((own, at) => ({ ...own, isOrdered: columns[at]!.isOrdered })) };
     }),
   parts: typedParts,
 };

@@ -32,6 +32,13 @@ interface Consensus {
   hasNone: boolean;
 }
 
+/** Spark and Redshift write no header unless they are told to. */
+const HEADERLESS_WRITER = /(^|\/)part-\d{5}\b[^/]*$|\d{4}_part_\d+[^/]*$/;
+const HEADER_OR_DATA: TableDoubt['readings'] = [
+  { meaning: 'Line 1 is the header', arguments: { header_row: 1 } },
+  { meaning: 'There is no header', arguments: { header_row: 0 } },
+];
+
 const textOf = ({ first }: Top): string => JSON.stringify(first);
 
 function consensusOf(tops: Top[]): Consensus {
@@ -51,9 +58,11 @@ async function follow(top: Top, { names, repeated, hasNone }: Consensus, ctx: Ta
     ctx.notes.add(`No header was found, so the columns are ${naming}; header_row overrides.`, key);
     return top.rename(names ?? []);
   }
-  if (heading.readings && !(heading.isWeak && repeated.has(textOf(top)))) {
+  const mayLackHeader = heading.isWeak && heading.titleCount === 0 && HEADERLESS_WRITER.test(key);
+  const readings = heading.readings ?? (mayLackHeader ? HEADER_OR_DATA : undefined);
+  if (readings && !(heading.isWeak && repeated.has(textOf(top)))) {
     const message = 'The first rows do not show whether there is a header, or where.';
-    ctx.doubts.push({ kind: 'header', key, message, readings: heading.readings });
+    ctx.doubts.push({ kind: 'header', key, message, readings });
   }
   return undefined;
 }

@@ -13,7 +13,11 @@ export function oneOrMany({ items, ...single }: Shape): Shape | undefined {
 
 /** The key under which a field's objects may hold what its other records have as a plain value. */
 export function keyOfOwnValue({ kinds, fields = new Map() }: Shape): string | undefined {
-  return fields.entries().find(([key, field]) => OWN_VALUE.test(key) && field.kinds & kinds & (STRING | LITERAL))?.[0];
+  // MongoDB writes a number's digits in a string.
+  const kindsOf = (key: string, field: Shape): number => (key.startsWith('$number') ? LITERAL : field.kinds);
+  return fields
+    .entries()
+    .find(([key, field]) => OWN_VALUE.test(key) && kindsOf(key, field) & kinds & (STRING | LITERAL))?.[0];
 }
 
 /** A string beside objects or lists may be one of them, encoded once more. */
@@ -22,7 +26,9 @@ export function decoded(json: string): string {
   return `if(regexp_matches(${text}, '^\\s*[{[]') AND json_valid(${text}), ${text}, ${json}::VARCHAR)::JSON`;
 }
 
+/** Some programs write `""` or `{}` for a list without items. */
 export function asList(json: string): string {
   const value = decoded(json);
-  return `if(json_type(${value}) IN ('VARCHAR', 'OBJECT'), json_array(${value}), ${value})`;
+  return `CASE WHEN ${json}::VARCHAR IN ('""', '{}') THEN '[]'::JSON
+    WHEN json_type(${value}) IN ('VARCHAR', 'OBJECT') THEN json_array(${value}) ELSE ${value} END`;
 }

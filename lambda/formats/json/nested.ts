@@ -152,7 +152,15 @@ export function planOf(shape: Shape, position: Position, leaves: Leaf[], wanted:
       const field = kinds.mergeShapes(twins.map(([, twin]) => kinds.packShape(twin)));
       const { structure } = planOf(field, innerOf(own), [], wanted);
       const pointers = twins.map(([twin]) => literal(`/${twin.replaceAll('~', '~0').replaceAll('/', '~1')}`));
-      const json = (parsed: string): string => `coalesce(${pointers.map((to) => `(${parsed} -> ${to})`).join()})`;
+      const valuesIn = (parsed: string): string =>
+        pointers.map((to) => `(${valueKinds & STRING ? decoded(parsed) : parsed} -> ${to})`).join();
+      const clash = literal(
+        `${quote(path)} has ${twins.map(([twin]) => quote(twin)).join(' beside ')}, which SQL's names do not tell apart. Write a->>'b'.`,
+      );
+      const json = (parsed: string): string =>
+        twins.length > 1
+          ? `if(list_count([${valuesIn(parsed)}]) > 1, error(${clash}), coalesce(${valuesIn(parsed)}))`
+          : valuesIn(parsed);
       return planField(own, field, (parsed) => parse(`nullif(${json(parsed)}, 'null')::JSON`, structure)).build;
     });
     const patch = literal(JSON.stringify(Object.fromEntries(named.map((twins) => [twins[0]![0], null]))));

@@ -62,7 +62,9 @@ async function layoutOf(
   const scan = (files: string[]): string =>
     `${read(files)} AS stored(${described.map((_, at) => `c${at}`).join(', ')})`;
   const leaves = schema.flatMap(leavesOf);
-  const columns = await Array.fromAsync(described, async ([name, type], index): Promise<StoredColumn> => {
+  const columns = await Array.fromAsync(described, async ([numbered, type], index): Promise<StoredColumn> => {
+    // DuckDB numbers a name that differs from another only in case, which the table has to see.
+    const name = schema[index]?.name || numbered;
     const node = schema[index]!;
     const sql = mapLeaves(`c${index}`, node, converted);
     if (type === 'TIMESTAMP_NS' && (await hasPeriodEnds(session, file, leaves.indexOf(node))))

@@ -35,6 +35,8 @@ export interface StoredColumn {
   isTrimmed?: boolean | undefined;
   /** Its name has a suffix, because an earlier column or a folder has it. */
   isRepeat?: boolean | undefined;
+  /** Its strings are categories to which the writer gave an order. */
+  isOrdered?: boolean | undefined;
   /** In a JSON file, its value as the JSON text that the file has. */
   json?: string | undefined;
   /** It holds the values of the other columns again, as a whole record or line does. */

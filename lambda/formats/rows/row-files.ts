@@ -41,7 +41,7 @@ export interface RowsCopy extends Copy {
   rows?: Rows;
 }
 
-export type FixedColumn = Column & Pick<StoredColumn, 'isWholeRecord' | 'nullMarks'>;
+export type FixedColumn = Column & Pick<StoredColumn, 'isWholeRecord' | 'nullMarks' | 'isOrdered'>;
 
 /** Of a format that fixes the types of its columns. */
 export interface TypedCopy extends RowsCopy {

@@ -8,7 +8,7 @@ import { isKeptByName } from './exclusions.ts';
 import { refuseHiddenTables, refuseTableFiles } from './lake/dead-files.ts';
 import { type LakeFormat, rootOf } from './lake/roots.ts';
 import { addListed, pagesOf } from './location.ts';
-import type { ListedObject, SourceContext, TableFiles, TableLocation } from './source.ts';
+import type { ListedObject, SourceContext, TableFile, TableFiles, TableLocation } from './source.ts';
 import { withoutStrays } from './stray-files.ts';
 
 /** The logs and manifests of Spark's streams and Redshift's UNLOAD, and the names that those writers give their files. */
@@ -34,6 +34,23 @@ function nothingSelected(location: TableLocation): ToolError {
   ];
   const hint = 'Check the prefix, glob and exclude with s3_find_objects.';
   return new ToolError('NoSuchKey', `${conditions.filter(Boolean).join(' and ')}.`, hint);
+}
+
+/** Athena stores the result of each query as a file, with a `.metadata` file beside it. */
+function oneAthenaResult(ctx: SourceContext, files: TableFile[], markers: ListedObject[]): TableFile[] {
+  const marked = new Set(markers.map(({ key }) => key));
+  const results = files.filter(({ key }) => marked.has(`${key}.metadata`) && !isKeptByName(ctx.options, key));
+  if (results.length < 2) return files;
+  const newest = results.toSorted((a, b) => Number(b.lastModified) - Number(a.lastModified))[0]!;
+  ctx.doubts.push({
+    kind: 'files',
+    message: `${quote(newest.key)} is one of ${results.length} results of Athena, each of its own query.`,
+    readings: [
+      { meaning: 'All, as one table', arguments: { exclude: ['!*.csv', '!*.txt'] } },
+      { meaning: 'Only the newest', arguments: { prefix: newest.key } },
+    ],
+  });
+  return files;
 }
 
 /** The files are in key order, and there is at least one. */
@@ -69,7 +86,7 @@ export async function plainFiles(ctx: SourceContext): Promise<TableFiles> {
       table = await (await import('./write-logs.ts')).committedFiles(ctx, table.files, selected, writeLogs);
     if (jobMarkers.length > 0)
       table = await (await import('./databricks-commits.ts')).withoutUncommitted(ctx, table, jobMarkers);
-    table.files = withoutStrays(ctx, table.files);
+    table.files = withoutStrays(ctx, oneAthenaResult(ctx, table.files, markers));
   }
   if (table.files.length === 0) throw nothingSelected(location);
   return table;

@@ -25,6 +25,9 @@ const LEFTOVER_ENDING =
 /** Where pipelines put the records that they could not use. */
 const REJECTS = /(^|\/)(errors?|rejects|rejected|quarantine|bad_?records|(\w+-)*failed)\//i;
 const COMBINED = /(^|\/)(combined|merged|consolidated)\.[^/]*$/i;
+const LATEST = /(^|[/=])latest(\/|\.[^/]*$)/i;
+/** How the Database Migration Service names its files. */
+const DMS = { fullLoad: /(^|\/)LOAD[\dA-F]{8}\.[^/]*$/, changes: /(^|\/)\d{8}-\d{9}\.[^/]*$/ };
 
 const EXTENSIONS = /(\.(csv|tsv|txt|json|jsonl|ndjson|parquet|avro|xlsx?))?(\.(gz|zst|br|bz2|xz|zip))?$/i;
 /** How browsers, file managers and people name a second file of the same data. */
@@ -86,6 +89,15 @@ function withoutSideFiles(ctx: StrayContext, files: TableFile[]): TableFile[] {
   noteLeftOut(ctx, 'description file', unlike);
   // Such a file has other columns than the data, so keeping it answers that question too.
   askAbout(ctx, 'a description of the other files', alike, keysOf(alike), [...keysOf(alike), '*']);
+  return rest;
+}
+
+/** Rows that change or repeat those of other files. */
+function withoutRestated(ctx: StrayContext, files: TableFile[]): TableFile[] {
+  const hasFullLoad = files.some(({ key }) => DMS.fullLoad.test(key));
+  const what = hasFullLoad ? 'changes to the full load, which sql has to apply' : 'a copy of the newest data';
+  const { strays, rest } = split(ctx, files, hasFullLoad ? DMS.changes : LATEST);
+  askAbout(ctx, what, strays, keysOf(strays));
   return rest;
 }
 
@@ -155,6 +167,6 @@ function withoutCopies(ctx: StrayContext, files: TableFile[]): TableFile[] {
 
 /** The files of the likeliest reading. Any other reading is added to the doubts. */
 export function withoutStrays(ctx: StrayContext, files: TableFile[]): TableFile[] {
-  const steps = [withoutSideFiles, withoutLeftovers, withoutRejects, withoutCombined, withoutCopies];
+  const steps = [withoutSideFiles, withoutLeftovers, withoutRejects, withoutCombined, withoutRestated, withoutCopies];
   return steps.reduce((kept, step) => step(ctx, kept), files);
 }

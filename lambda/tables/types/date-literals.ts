@@ -43,7 +43,7 @@ export function checkDateLiterals(column: string, values: unknown[], literals: C
   }
 }
 
-const OFFSET = /\d:\d\d(\.\d+)? ?[-+](?!00:?(00)?$)\d\d(:?\d\d)?$/;
+export const OFFSET = /\d:\d\d(\.\d+)? ?[-+](?!00:?(00)?$)\d\d(:?\d\d)?$/;
 const IN_UTC = /:\d\d.*(Z|UTC|\+00(:?00)?)$/;
 
 /** DuckDB casts these without a word: 2/1/26 is in the year 2, and a PM or an offset is dropped. */

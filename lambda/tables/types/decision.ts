@@ -165,6 +165,7 @@ export async function inferOrder(input: ConversionInput): Promise<Conversion> {
   const shapes = new Set(valuesOf(input.tallies).map(({ example }) => example.replace(/\d/g, '0')));
   const isInOrder =
     !isLenient &&
+    input.tallies.every(({ kind }) => kind !== 'missing') &&
     fits.every(({ kind, isPlain, first }) => isPlain && (kind === 'date' || (shapes.size === 1 && first >= '0')));
   const request = { type: NUMBER_TYPE.test(type) ? 'NUMBER' : type, isLenient };
   // TRY_CAST gives NULL for 1,200.50.

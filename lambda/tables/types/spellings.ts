@@ -41,12 +41,13 @@ export function figuresWith(separator: '.' | ','): string {
   return String.raw`(?:\d*|${grouped}|${lakhs})(?:[${separator}]\d+)?${EXPONENT}`;
 }
 
-const OFFSET = String.raw`(?:UTC|GMT)?([-+]\d\d?(?::?[0-5]\d)?)(?: [A-Z]{3,5}| \([\w ]+\)|\[[\w/]+\])?`;
+const OFFSET = String.raw`(?:UTC|GMT)?([-+]\d\d?(?::?[0-5]\d)?)(?: [A-Z]{3,5}(?: m=[-+][\d.]+)?| \([\w ]+\)|\[[\w/]+\])?`;
 const ZONE = String.raw`${OFFSET}|\(?([A-Z][a-zA-Z]+/[\w/+-]+|[A-Z]{2,5}|[Zz]|Eastern|Central|Mountain|Pacific)(?: (?:Standard |Daylight )?Time)?\)?`;
 /** There is no such hour. */
 export const BAD_CLOCK = String.raw`[T ](?:00?|1[3-9]|2\d)[:.][\d:.,]+${GAP}[AaPp](?:\.${GAP})?[Mm]\b`;
 const SECONDS = String.raw`[0-5]\d(?:[.,]\d{1,9})?`;
-const HALF = String.raw`([AaPp])(?:\.${GAP})?[Mm]\.?`;
+/** Not the start of America/Chicago. */
+const HALF = String.raw`([AaPp])(?:\.${GAP})?[Mm]\b\.?`;
 /** A time of day after a date; Oracle writes it with dots. Its groups are the clock, the A or P of AM or PM, an offset, and a zone's name. */
 export const CLOCK = String.raw`(?:[T:]|,? +(?:at )?)((?:[01]?\d|2[0-3])(?::[0-5]\d(?::${SECONDS})?|\.[0-5]\d\.${SECONDS}))${GAP}(?:${HALF}|Uhr)? ?(?:${ZONE})?`;
 

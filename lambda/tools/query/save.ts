@@ -70,7 +70,8 @@ function isFormula(text: string): boolean {
 
 /** DuckDB writes a bare NaN or Infinity, which is not JSON. They become strings, as in an answer. */
 function jsonSql({ name, type }: ResultColumn): string {
-  const json = `to_json(${identifier(name)})::VARCHAR`;
+  // A FLOAT of 19.99 would get the digits of its nearest double.
+  const json = `to_json(${identifier(name)}${type === 'FLOAT' ? '::VARCHAR::DOUBLE' : ''})::VARCHAR`;
   if (!/FLOAT|DOUBLE/.test(type)) return json;
   // The pattern also takes in whole strings, so that it finds nothing inside them. Those leave an empty pair of marks.
   const marked = String.raw`regexp_replace(${json}, '("(?:[^"\\]|\\.)*")|(-?Infinity|NaN)', '\1' || chr(1) || '\2' || chr(1), 'g')`;
