@@ -28,12 +28,12 @@ const OVER_ALL = { class: 'WINDOW', type: 'WINDOW_AGGREGATE', start: 'UNBOUNDED_
 export interface Measured {
   amounts: string[];
   unit: string;
-  /** The structs that hold both. */
+  /** The structs that hold the amounts. */
   path: string[];
   /** The folded names of other tables and of structs, whose amounts are not these. */
   otherOwners: string[];
-  /** The unit is in another table. */
-  isJoined: boolean;
+  /** The unit is outside those, or in another table. */
+  isApart: boolean;
 }
 
 /** A column of amounts, and the reference to its unit at some place in the statement. */
@@ -72,7 +72,7 @@ function carriedBy(node: Node): Node[] {
 }
 
 /** Follows the amounts through expressions and aliases. One that names the unit converts them, or picks one unit. */
-function originsIn(nodes: Node[], { amounts, unit, path, otherOwners, isJoined }: Measured): OriginOf {
+function originsIn(nodes: Node[], { amounts, unit, path, otherOwners, isApart }: Measured): OriginOf {
   const known = new Map(amounts.map((amount) => [fold(amount), amount]));
   function originOf(node: Node): Origin | undefined {
     const { column_names: names } = node;
@@ -81,7 +81,7 @@ function originsIn(nodes: Node[], { amounts, unit, path, otherOwners, isJoined }
     const parent = fold(names.at(-2) ?? '');
     if (amount === undefined || (path.length > 0 ? parent !== fold(path.at(-1)!) : otherOwners.includes(parent)))
       return undefined;
-    return { amount, unit: referenceTo(...(isJoined ? [] : names.slice(0, -1)), unit) };
+    return { amount, unit: referenceTo(...(isApart ? [] : names.slice(0, -1)), unit) };
   }
   const aliased = nodes.flatMap((node) => [
     ...(node.class && node.alias ? [{ key: node.alias, value: node }] : []),
@@ -113,7 +113,11 @@ const guard = (value: Node, call: Node, units: Node, { amount }: Origin): Node =
 function aggregateGuards(select: Node, originOf: OriginOf, unit: string, isRanked: boolean): (() => void)[] {
   const { select_list = [], having = {}, qualify = {}, group_sets = [] } = select;
   const isGrouped = group_sets.length < 2 && select_list.some((item) => lastName(item) === unit);
-  return ownNodes([select_list, having, qualify]).flatMap((call) => {
+  const nodes = ownNodes([select_list, having, qualify]);
+  // DuckDB lets nothing that may fail order a window.
+  const inOrders = new Set(nodes.flatMap(({ orders = [] }) => ownNodes(orders)));
+  return nodes.flatMap((call) => {
+    if (inOrders.has(call)) return [];
     const isRank = isRanked && RANK.test(call.function_name ?? '');
     const [value] = isRank ? sortKeysOf(call) : isAggregate(call) ? measuredBy(call) : [];
     const origin = value && originOf(value);

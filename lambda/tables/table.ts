@@ -2,7 +2,7 @@
 import { quote, ToolError } from '../core/errors.ts';
 import { fold } from '../sql/sql.ts';
 import type { TableContext } from '../formats/rows/context.ts';
-import { SHEET_COLUMN } from '../formats/rows/columns.ts';
+import { isExportTime, SHEET_COLUMN } from '../formats/rows/columns.ts';
 import type { TableOptions } from '../formats/rows/options.ts';
 import type { Column, Layout, Part, StoredColumn } from '../formats/rows/part.ts';
 import type { Partitions } from './partitions.ts';
@@ -67,7 +67,7 @@ function declaredColumn({ name, type }: Column, stored: StoredColumn[]): StoredC
 }
 
 function uniqueColumns({ unique_by, duplicates }: TableOptions, columns: string[]): string[] | undefined {
-  const values = columns.filter((name) => name !== MEMBER_COLUMN && name !== SHEET_COLUMN);
+  const values = columns.filter((name) => name !== MEMBER_COLUMN && name !== SHEET_COLUMN && !isExportTime(name));
   const keys = unique_by?.map((key) => {
     const column = columns.find((name) => fold(name) === fold(key));
     if (column !== undefined) return column;

@@ -367,7 +367,7 @@ describe('files that are each the whole table', () => {
   ])('exports in %s whose rows differ only in when they were made', async (ending, write) => {
     const stamped = (day, count) => write(orders(0, count).map((row) => ({ ...row, exported_at: `2026-03-0${day}` })));
     const files = { [`1.${ending}`]: stamped(1, 25), [`2.${ending}`]: stamped(2, 30) };
-    expect(await outcomeOfFiles(files, COUNT)).toEqual(['55', '55', '30']);
+    expect(await outcomeOfFiles(files, COUNT)).toEqual(['55', '30']);
     expect(await outcomeOfFiles(files, `${COUNT} GROUP BY exported_at ORDER BY 1`)).toBe('25 / 30');
   });
 
@@ -396,7 +396,8 @@ describe('files that are each the whole table', () => {
     ['snapshot_date', COUNT, expect.stringMatching(/^QueryError: Each "snapshot_date"/)],
     ['snapshot_date', `${COUNT} WHERE snapshot_date = (SELECT max(snapshot_date) FROM data)`, '30'],
     ['snapshot_date', 'SELECT count(DISTINCT id), max(id) FROM data', '30|A10029'],
-    ['as_of', 'SELECT count(*), count(DISTINCT as_of) FROM data', '58|2'],
+    ['snapshot', 'SELECT count(*), count(DISTINCT snapshot) FROM data', '58|2'],
+    ['snapshot', 'SELECT count(*) FROM (SELECT DISTINCT id FROM data)', '30'],
     ['day', COUNT, '58'],
   ])('folders called %s: %s', async (name, sql, expected) => {
     const files = {

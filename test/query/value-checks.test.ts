@@ -55,6 +55,7 @@ describe.each(Object.keys(WRITERS))('in %s', (ending) => {
     ["SELECT sum(d.amount) FROM data d WHERE d.land <> 'jp'", '37'],
     ['SELECT "currency code", sum(amount) FROM data GROUP BY 1 ORDER BY 2', 'USD|37 / JPY|900'],
     ['SELECT sum(amount * rate)::INT FROM data', '46'],
+    ['SELECT land, rank() OVER (ORDER BY sum(amount)) FROM data GROUP BY 1', refusal('JPY')],
     ['SELECT stddev(amount) FROM data', refusal('JPY')],
     ['SELECT sum(amount) FROM (SELECT * EXCLUDE ("currency code") FROM data)', refusal('JPY')],
     ['SELECT sum(amount) FROM (SELECT * EXCLUDE ("currency code") FROM data WHERE qty < 6)', '37'],
@@ -92,7 +93,10 @@ describe.each(Object.keys(WRITERS))('in %s', (ending) => {
     [['Paid In', 'Doc. Curr.'], ['EUR', 'CHF'], refusal('"CHF" and in "EUR"')],
     [['amount_base', 'currency'], ['EUR', 'CHF'], '12'],
     [['amount', 'Amount in local currency'], [3, 4], '12'],
-    [['amount', 'iso_code'], ['DEU', 'FRA'], '12'],
+    [['total_cases', 'iso_code'], ['ETH', 'DEU'], '12'],
+    [['amount', 'unit'], ['sq ft', 'ea'], '12'],
+    [['hours_billed', 'currency'], ['EUR', 'CHF'], '12'],
+    [['salary_base', 'billed_in_currency'], ['EUR', 'CHF'], refusal('"CHF" and in "EUR"')],
     [['amount', 'Valuta'], ['2026-01-02', '2027-01-03'], '12'],
   ])('%s in %s', async (names, [one, other], expected) => {
     expect(await from([names, [5, one], [7, other]], `SELECT sum("${names[0]}") FROM data`)).toEqual(expected);
@@ -324,8 +328,10 @@ test.each([
 
 test.each([
   ['a.xml', '<r><e><Amt Ccy="EUR">10</Amt></e><e><Amt Ccy="JPY">2500</Amt></e></r>', 'Amt.text'],
+  ['a.jsonl', '{"currency":"EUR","p":{"amount":10}}\n{"currency":"JPY","p":{"amount":2500}}', 'p.amount'],
+  ['a.csv', 'currency_code,currency_symbol,amount\nEUR,$,1\nJPY,$,2\n', 'amount'],
   ['a.jsonl', '{"p":{"value":10,"currencyCode":"EUR"}}\n{"p":{"value":2500,"currencyCode":"JPY"}}', 'p.value'],
-])('a nested currency has any of its names, in %s', async (name, text, amount) => {
+])('a currency is found among other columns and fields, in %s: %s', async (name, text, amount) => {
   expect(await outcome(text, { sql: `SELECT sum(${amount}) FROM data` }, name)).toEqual(refusal('"EUR" and in "JPY"'));
 });
 

@@ -125,13 +125,16 @@ describe("Databricks' markers", () => {
 
   test.each([
     ['a job that appended', { ...second, 'd=1/_committed_22': commit([part(22)]) }, 3],
-    ['a job that did not finish', second, 1],
     ['a job that overwrote', { ...second, 'd=1/_committed_22': commit([part(22)], [part(11)]) }, 2],
     ['a task that ran twice', { [`d=1/${part(11, 2)}`]: 2 }, 1],
     ['files whose markers are gone', { [`d=1/${part(33)}`]: 2, [`d=2/${part(11)}`]: 4 }, 7],
   ])('%s', async (_, files, expected) => {
     const { prefix } = await stored({ ...first, ...files });
     expect([await sum({ prefix }), await sum({ prefix, glob: '**/*.csv' })]).toEqual([expected, expected]);
+  });
+
+  test('a job that has not committed is a question', async () => {
+    await fails('Ambiguous', await stored({ ...first, ...second }));
   });
 });
 

@@ -1,5 +1,4 @@
 // Columns that are lined up with spaces, as programs print them.
-import { isFigure } from '../grid/row.ts';
 import type { TextRecord } from './records.ts';
 
 /** Such text has no empty cell between two spaces. */
@@ -16,23 +15,23 @@ export function withoutRuns(record: TextRecord): TextRecord {
   };
 }
 
-/** Whether two spaces part some cells. Under such a header, a row with a space for each column may still lack a cell. */
-export function isAligned(record: TextRecord | undefined): boolean {
-  const { cells = [], starts = [], quoted } = record ?? {};
+function hasRuns({ cells, starts = [], quoted }: TextRecord): boolean {
   return !quoted && starts.slice(1).some((start, before) => start > starts[before]! + cells[before]!.length + 1);
 }
 
-/** A row that lacks cells, with each of the others under the name that it overlaps. */
-export function underHeader(record: TextRecord, [first, second]: TextRecord[]): TextRecord {
-  const header = first?.starts || !first ? first : withoutRuns(first);
-  const isShort = header && record.cells.length < header.cells.length && second?.cells.some(isFigure);
-  if (!isShort || !(isAligned(record) || record.starts?.[0])) return record;
+/** In such text, a row with one space for each column may still lack a cell. */
+export function isAligned(sample: TextRecord[]): boolean {
+  return sample.length > 0 && hasRuns(sample[0]!) && 2 * sample.filter(hasRuns).length > sample.length;
+}
+
+/** A row that lacks cells, if each of the others starts or ends exactly where a name of the header does. */
+export function underHeader(record: TextRecord, first: TextRecord): TextRecord {
+  const { cells: names, starts = [] } = first.starts ? first : withoutRuns(first);
+  if (record.cells.length >= names.length || !(hasRuns(record) || record.starts?.[0])) return record;
   const places = record.starts!.map((start, at) =>
-    header.starts!.findIndex(
-      (own, name) => own < start + record.cells[at]!.length && start < own + header.cells[name]!.length,
-    ),
+    starts.findIndex((own, name) => own === start || own + names[name]!.length === start + record.cells[at]!.length),
   );
   if (!places.every((place, at) => place > (places[at - 1] ?? -1))) return record;
-  const cells = header.cells.map((_, name) => record.cells[places.indexOf(name)] ?? '');
+  const cells = names.map((_, name) => record.cells[places.indexOf(name)] ?? '');
   return { ...record, cells, written: [...cells] };
 }

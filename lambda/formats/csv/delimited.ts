@@ -5,7 +5,6 @@ import { SPACE } from '../bytes/ascii.ts';
 import type { TableContext } from '../rows/context.ts';
 import { type Input, MAX_RECORD_SIZE, type TableReader } from '../rows/reader.ts';
 import { copyText, type TextSink } from '../rows/text.ts';
-import { isAligned } from './aligned.ts';
 import { type Dialect, dialectWith, guessDialects, NO_DELIMITER, repairingReader } from './dialect.ts';
 import { createFindings } from '../grid/findings.ts';
 import { createGrid, type Grid } from '../grid/grid.ts';
@@ -143,7 +142,7 @@ function delimitedSink(ctx: TableContext, input: Input): TextSink<DelimitedCopy>
     const lastAt = bytes.findLastIndex((byte) => byte > SPACE);
     const limit = bytes.lastIndexOf('\n', Math.max(lastAt, 0)) + 1;
     while (at < bytes.length && !grid?.hasEnded()) {
-      if (grid && gap === 0 && !isAligned(dialect.sample[0])) {
+      if (grid && gap === 0 && !dialect.hasRuns) {
         const run = (plain ??= new PlainLines(dialect, grid)).read(bytes, at, limit, line);
         at = run.end;
         line += run.lineCount;

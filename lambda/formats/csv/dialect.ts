@@ -23,6 +23,8 @@ export interface Dialect {
   sample: TextRecord[];
   /** The number of cells that most of them have. */
   width: number;
+  /** The columns are lined up with runs of spaces. */
+  hasRuns: boolean;
 }
 
 function readSample(head: string, delimiter: string, quoting: Quoting): Dialect {
@@ -33,14 +35,14 @@ function readSample(head: string, delimiter: string, quoting: Quoting): Dialect 
     if (filled(record).length > 0) sample.push(record);
     at = record.end;
   }
+  const hasRuns = delimiter === ' ' && isAligned(sample.map(withoutRuns));
   if (delimiter === ' ') {
-    const hasRuns = sample[0] && (sample[0].cells[0] === '' || isAligned(withoutRuns(sample[0])));
-    const named = hasRuns ? 0 : filled(sample[0] ?? { cells: [] }).length;
+    const named = sample[0]?.cells[0] === '' || hasRuns ? 0 : filled(sample[0] ?? { cells: [] }).length;
     sample = sample.map((record) => (record.cells.length === named ? record : withoutRuns(record)));
-    sample = sample.map((record, _, all) => underHeader(record, all));
+    sample = sample.map((record, _, [first]) => underHeader(record, first!));
   }
   const width = commonest(sample.map(({ cells }) => cells.length).filter((length) => length > 1)) ?? 1;
-  return { delimiter, quoting, sample, width };
+  return { delimiter, quoting, sample, width, hasRuns };
 }
 
 /** Whether each backslash starts an escape that a database writes. */
@@ -147,20 +149,22 @@ export function guessDelimiter(head: string): string | undefined {
 }
 
 /** Reads in a dialect. Unless the caller chose its quoting, other quotings are tried on a row that it does not fit. */
-export function repairingReader({ delimiter, quoting, sample, width }: Dialect, isChosen: boolean): TextRecordReader {
+export function repairingReader(
+  { delimiter, quoting, sample, width, hasRuns }: Dialect,
+  isChosen: boolean,
+): TextRecordReader {
   const read = recordReader(delimiter, quoting);
   // Many writers of tabs never quote. One that does leaves doubled quotes, or quotes the header.
   const isQuoting = ({ quoted, cells }: TextRecord, at: number): boolean =>
     quoted?.some((column) => at === 0 || cells[column]!.includes('"')) === true;
   const mayNotQuote = !',; '.includes(delimiter) && !sample.some(isQuoting);
   const quotesRightly = sample.some(isQuoting) && !sample.some((record) => record.hasBareQuote);
-  const hasRuns = isAligned(sample[0]);
   const hasBareQuotes = mayNotQuote && sample.some((record) => record.hasBareQuote);
 
   return (text, start, isAll) => {
     let record = read(text, start, isAll);
     if (record && delimiter === ' ' && (hasRuns || record.cells.length !== width))
-      record = underHeader(withoutRuns(record), sample);
+      record = underHeader(withoutRuns(record), sample[0] ?? record);
     if (!record || isChosen || width === 1) return record;
     const source = text.slice(start, record.end);
     const isEven = record.cells.length === width;

@@ -9,7 +9,7 @@ const SAMPLED_ROWS = 100;
 export const MAX_TITLE_ROWS = 30;
 
 /** Only asked when a first row of text is spelt like the rows below it, and only to spare a question. */
-const USUAL_NAME =
+export const USUAL_NAME =
   /\b(\w*name|id|key|code|type|kind|title|label|text|value|status|state|city|town|country|region|address|e?mail|phone|user|owner|person|customer|company|team|group|role|item|product|category|class|description|comment|note|remark|word|term|question|answer|source|target|from|to|colou?r|language|department|location|subject|first|last|nom|nombre|nome|ville|stadt|ort|land)s?\b/i;
 
 export interface Heading {

@@ -3,7 +3,7 @@ import type { TableContext } from '../rows/context.ts';
 import type { TableDoubt } from '../rows/options.ts';
 import { groupBy, type Part } from '../rows/part.ts';
 import type { Copy } from '../rows/reader.ts';
-import type { Heading } from './header.ts';
+import { type Heading, USUAL_NAME } from './header.ts';
 
 interface Top {
   key: string;
@@ -58,7 +58,8 @@ async function follow(top: Top, { names, repeated, hasNone }: Consensus, ctx: Ta
     ctx.notes.add(`No header was found, so the columns are ${naming}; header_row overrides.`, key);
     return top.rename(names ?? []);
   }
-  const mayLackHeader = heading.isWeak && heading.titleCount === 0 && HEADERLESS_WRITER.test(key);
+  const isUnsure = heading.isWeak && heading.titleCount === 0 && !top.first.some((cell) => USUAL_NAME.test(cell));
+  const mayLackHeader = isUnsure && HEADERLESS_WRITER.test(key);
   const readings = heading.readings ?? (mayLackHeader ? HEADER_OR_DATA : undefined);
   if (readings && !(heading.isWeak && repeated.has(textOf(top)))) {
     const message = 'The first rows do not show whether there is a header, or where.';

@@ -13,15 +13,22 @@ export const wordsOf = (name: string): string => fold(name.replace(/(?<=\p{Ll})(
 const MONEY = new RegExp(
   [
     'amount|amt|price|cost|total|revenue|sales|spend|salary|balance|value|profit|budget|income|debit|credit|refund|discount',
-    'shipping|payment|turnover|expense|earning|proceeds|payout|commission|deposit|withdrawal|donation|bonus|money|invoiced|billed|outstanding',
-    'betrag|preis|umsatz|summe|saldo|montant|prix|import[eo]|monto|precio|valor|bedrag|belopp|kwota|wrbtr|netwr|сумма|цена|金[额額]|금액',
-    String.raw`\b(net|gross|tax|fees?|paid|pay|due|wages?|rent|fare|premium|charges?|mrr|arr|gmv|sum|paid (in|out))$`,
+    'shipping|payment|betrag|preis|umsatz|montant|importe|сумма|цена|金[额額]|금액',
+    String.raw`\b(net|gross|tax|fees?|paid|pay|mrr|arr|gmv|wages?|rent|fare|proceeds|payout|earnings|(paid|money) (in|out))$`,
+    '^(turnover|expense|commission|deposit|withdrawal|donation|bonus|premium|charge|invoiced|billed|outstanding|due|sum)s?$',
+    String.raw`\b(summe|saldo|prix|importo|monto|precio|valor|bedrag|belopp|kwota|wrbtr|netwr)\b`,
   ].join('|'),
 );
-const COUNT = /\b(qty|quantity|items|count|units|days|id|no|rate|pct|percent|usage)\b/;
+const COUNT = /\b(qty|quantity|items|count|units|days|id|no|rate|pct|percent|usage|is|num|population)\b/;
 
 /** Whether a column is named as one of money is. */
 export const isMoney = (name: string): boolean => MONEY.test(wordsOf(name)) && !COUNT.test(wordsOf(name));
+
+const EXPORT_TIME =
+  /\b(export|extract|sync|emitt|batch(?=ed))(ed|ion)? (at|on|dt|ts|date|time|timestamp)$|fivetran synced/;
+
+/** Whether a column says when its file was made, and so differs between the copies of a row. */
+export const isExportTime = (name: string): boolean => EXPORT_TIME.test(wordsOf(name));
 
 /** Whether files or sheets with these columns may be one table: one has all of the other's, or they share half. */
 export function areAlike(...headers: [Set<string>, Set<string>]): boolean {

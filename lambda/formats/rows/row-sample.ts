@@ -34,7 +34,7 @@ export class RowSample {
   /** Evenly spaced rows below those. */
   spread: HashedRow[] = [];
   readonly last: Int32Array;
-  /** The columns that say when the file was made, and so differ between copies of a row. */
+  /** The columns in which the copies of a row differ. */
   stamps: number[] = [];
   private distance = 1;
   private readonly keptRows: number;

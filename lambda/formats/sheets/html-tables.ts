@@ -31,12 +31,20 @@ interface OpenTable {
 interface TextStyle {
   isUnseen: boolean;
   isStruck: boolean;
+  isInCell: boolean;
 }
 
 function styleOf(name: string, { hidden, style = '' }: Record<string, string>, outer?: TextStyle): TextStyle {
   // Sortable tables hide a key beside a cell's value, and its digits must not join that.
-  const isHidden = name === 'span' && (hidden !== undefined || /display\s*:\s*none/i.test(style));
-  return { isUnseen: outer?.isUnseen || isHidden || UNSEEN.test(name), isStruck: outer?.isStruck || STRIKE.test(name) };
+  const isHidden =
+    /^(span|div)$/.test(name) &&
+    outer?.isInCell === true &&
+    (hidden !== undefined || /display\s*:\s*none/i.test(style));
+  return {
+    isUnseen: outer?.isUnseen || isHidden || UNSEEN.test(name),
+    isStruck: outer?.isStruck || STRIKE.test(name),
+    isInCell: outer?.isInCell || /^t[dh]$/.test(name),
+  };
 }
 
 const spanOf = (attribute = ''): number => Math.max(1, Number.parseInt(attribute, 10) || 1);

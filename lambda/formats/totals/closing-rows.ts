@@ -4,7 +4,8 @@ import type { Row } from '../grid/row.ts';
 import { MEAN_LABEL, STATISTIC } from './signs.ts';
 
 export const SUMMARY_ROWS = 8;
-const MAX_CHARGES = 5;
+/** What an invoice adds to the total of its items. */
+const CHARGE = /\b(tax|vat|gst|hst|tva|mwst|ust|iva|btw|shipping|freight|delivery|versand|discount|rabatt|tip)\b/i;
 const SHORT_NAME = /^\W*\p{L}{1,5}\W*$/u;
 const MIN_SUMMARISED_ROWS = 3;
 /** One of these alone may be a person. */
@@ -19,19 +20,18 @@ export class ClosingRows<Item> {
   trailing: { after: 'gap' | 'subtotal' | 'total'; cause?: Item; rows: ClosingRow<Item>[] } | undefined;
   /** The last rows, while they lack a key. */
   keyless: Item[] = [];
-  /** The rows below the last subtotal, while they are few enough to be an invoice's tax and shipping. */
+  /** The rows that are named as charges, while only those and sums follow a total. */
   charges: Item[] | undefined;
   private statistics: (ClosingRow<Item> & { name: string })[] = [];
 
   addTotal(item: Item, after: 'subtotal' | 'total'): void {
-    if (after === 'subtotal') this.charges = [];
+    this.charges ??= [];
     this.trailing = { after, cause: item, rows: [] };
   }
 
   /** @param position How many rows of data are above it. */
   add(row: Row, item: Item, isSetOff: boolean, position: number, lacksKey: boolean): void {
     this.keyless = lacksKey ? [...this.keyless, item].slice(-SUMMARY_ROWS) : [];
-    if (this.charges && this.charges.push(item) > MAX_CHARGES) this.charges = undefined;
     if (isSetOff && this.trailing?.after !== 'total') this.trailing = { after: 'gap', rows: [] };
     if (this.trailing && this.trailing.rows.push({ row, item }) > SUMMARY_ROWS) this.trailing = undefined;
     const name = row.cells.find((cell) => cell !== '') ?? '';
@@ -39,6 +39,13 @@ export class ClosingRows<Item> {
     if ((this.isInSummary() && SHORT_NAME.test(name)) || (isNew && position >= MIN_SUMMARISED_ROWS))
       this.statistics.push({ row, item, name });
     else this.statistics = [];
+  }
+
+  /** @param isSum It adds up rows above it. */
+  addCharge({ cells }: Row, item: Item, isSum: boolean): void {
+    if (!this.charges || isSum) return;
+    if (cells.some((cell) => CHARGE.test(cell)) && this.charges.length < SUMMARY_ROWS) this.charges.push(item);
+    else this.charges = undefined;
   }
 
   /** Below Mean and SD, a short name such as n is another statistic. Below SD alone, it is another state. */
@@ -49,6 +56,7 @@ export class ClosingRows<Item> {
   }
 
   addData(): void {
+    this.charges = undefined;
     if (this.statistics.length + this.keyless.length > 0) [this.statistics, this.keyless] = [[], []];
   }
 

@@ -10,7 +10,7 @@ const MEANS = 'average|avg|mean|durchschnitt|mittelwert|moyenne|promedio|сре�
 const PARTIAL = 'sub|sous|zwischen|del';
 const PREFIXES = `${PARTIAL}|grand|gesamt|end|ins`;
 /** All is what pandas calls its margins. These count only by themselves. */
-const ALONE = 'all|overall|ytd';
+const ALONE = 'all|overall';
 const SUM_WORD = `(?:(?:${PREFIXES})[- ]?)?(?:${SUMS})`;
 const labelOf = (word: string): RegExp => new RegExp(String.raw`^\W*${word}(?![\p{L}\d_])|[ (]${word}\W*$`, 'iu');
 /** A pattern for the engine, which every label matches. */
@@ -19,7 +19,7 @@ export const SUM_LABEL = labelOf(SUM_WORD);
 export const MEAN_LABEL = labelOf(`(?:${MEANS})`);
 export const BARE_MEAN = new RegExp(String.raw`^\W*(?:${MEANS})\P{L}*$`, 'iu');
 const BALANCES = 'opening|closing|beginning|ending|starting|start|end|previous|anfangs';
-const CARRIED = 'brought forward|carried forward|saldovortrag|übertrag|saldo anterior|saldo inicial|solde initial';
+const CARRIED = 'brought forward|saldovortrag|saldo anterior|saldo inicial|solde initial';
 const PARTS = 'of which|thereof';
 /** The label of a row whose amount is in other rows too: a balance, or a part of the row above. */
 export const ASIDE_LABEL = new RegExp(
@@ -38,7 +38,7 @@ export const isPlainTotal = (label: string): boolean => BARE_LABEL.test(label) &
 export const isMeanLabel = (label = ''): boolean => MEAN_LABEL.test(label) && !SUM_LABEL.test(label);
 /** These can be names too, and so count only in a summary below the table. */
 export const STATISTIC =
-  /^(median|min|minimum|max|maximum|highest|lowest|count|variance|sd|std?\.? ?dev|std|%?rsd|%cv|(standard|std\.?) (deviation|error)|(25|50|75)%)[.:]?$/i;
+  /^(median|min|minimum|max|maximum|highest|lowest|count|variance|sd|std?\.? ?dev|std|%rsd|%cv|(standard|std\.?) (deviation|error)|(25|50|75)%)[.:]?$/i;
 const LONGEST_LABEL = 60;
 
 /** Three ASCII letters in any case, as a small number. Digits fall among the letters p to y. */

@@ -31,24 +31,20 @@ function addUpAlike(own: ColumnSum[], others: ColumnSum[]): boolean {
 
 export const lengthOf = ({ counts }: FileSums): number => Math.max(0, ...Array.from(counts));
 
-/** The files under a folder such as `region=ALL/`, those of each other folder, and each file alone. */
-function candidatesOf(files: FileSums[], folders: FileSums[][]): FileSums[][] {
+/** Each file alone, and the files under a folder such as `region=ALL/`. */
+function candidatesOf(files: FileSums[]): FileSums[][] {
   const isTotal = ({ key }: FileSums): boolean =>
     key.split('/').some((name) => name.includes('=') && BARE_LABEL.test(name.replace(/^[^=]*=/, '')));
   const labelled = files.filter(isTotal);
   const shortestFirst = files.toSorted((a, b) => lengthOf(a) - lengthOf(b) || (a.key < b.key ? -1 : 1));
-  return [...(labelled.length > 0 ? [labelled] : []), ...folders, ...shortestFirst.map((file) => [file])];
+  return [...(labelled.length > 0 ? [labelled] : []), ...shortestFirst.map((file) => [file])];
 }
 
-/**
- * Those of the files that add up to the same as the others.
- *
- * @param folders Files that may do so together, as those in `monthly/` do beside `daily/`.
- */
-export function summaryAmong(files: FileSums[], folders: FileSums[][] = []): FileSums[] {
+/** Those of the files that add up to the same as the others. */
+export function summaryAmong(files: FileSums[]): FileSums[] {
   if (files.length < 2) return [];
   const all = sumsOf(files);
-  const found = candidatesOf(files, folders).find((some) => {
+  const found = candidatesOf(files).find((some) => {
     const own = sumsOf(some);
     const rest = all.map(({ sum, count }, at) => ({
       sum: sum - (own[at]?.sum ?? 0),
@@ -59,7 +55,12 @@ export function summaryAmong(files: FileSums[], folders: FileSums[][] = []): Fil
   return found ?? [];
 }
 
-/** Whether each of the files adds up to the same, as a report's tables by country, by device and by day do. */
-export function areBreakdowns([first, ...others]: FileSums[]): boolean {
-  return others.length > 0 && others.every((other) => addUpAlike(sumsOf([first!]), sumsOf([other])));
+/**
+ * Whether each of some groups of files adds up to the same, as a report's tables by country and by day do, or `daily/`
+ * and `monthly/`. In groups of one length, ranks and ids do so too.
+ */
+export function areBreakdowns(groups: FileSums[][]): boolean {
+  const [first = [], ...others] = groups.map(sumsOf);
+  const lengths = new Set(groups.map((files) => files.reduce((sum, file) => sum + lengthOf(file), 0)));
+  return lengths.size > 1 && others.every((other) => addUpAlike(first, other));
 }

@@ -1,6 +1,6 @@
 // What one file's rows tell about its table: the sums of each name, and the rows that other files may have too.
 import { fold } from '../../sql/sql.ts';
-import { wordsOf } from '../rows/columns.ts';
+import { isExportTime } from '../rows/columns.ts';
 import type { Cells } from '../rows/cells.ts';
 import type { TableContext } from '../rows/context.ts';
 import { RowSample } from '../rows/row-sample.ts';
@@ -15,10 +15,6 @@ export interface TableNames {
   found: TotalName[];
 }
 
-/** A statement that names such a column knows of the exports. */
-const STAMP =
-  /(^| )(export|extract|sync|ingest|load|fetch|scrap)(ed|ion)? (at|on|ts|date|time|timestamp)$|fivetran synced/;
-
 export const delimitedText: Cells['textOf'] = (bytes, start, end) =>
   bytes.toString('utf8', start, end).replaceAll('""', '"');
 
@@ -30,7 +26,8 @@ export class Survey {
   constructor(ctx: TableContext, width: number, placeOf: (column: number) => Place) {
     this.ctx = ctx;
     this.sample = ctx.rowLog && new RowSample(ctx.rowLog, width, ctx.fileCount ?? 1);
-    const isStamp = (name: string): boolean => STAMP.test(wordsOf(name)) && !ctx.wanted?.has(fold(name));
+    // A statement that reads the time of an export knows of the exports.
+    const isStamp = (name: string): boolean => isExportTime(name) && ctx.wanted?.has(fold(name)) === false;
     if (this.sample) this.sample.stamps = [...Array(width).keys()].filter((at) => isStamp(placeOf(at).column));
     this.sums = ctx.names && new NameSums(width, placeOf);
   }

@@ -230,6 +230,7 @@ export function createTotals<Handle>(
       return;
     }
     closing.add(row, suspect, isSetOff, columns.rowCount, amounts[0] === EMPTY || amounts[keyAt] === EMPTY);
+    closing.addCharge(row, suspect, state !== undefined);
     latest = { row, suspect };
     first ??= latest;
     if (amounts[keyAt] === EMPTY && keyless.length < MAX_KEYLESS) keylessRuns.add(amounts);

@@ -12,7 +12,7 @@ import { EMPTY, isFigure, type Row } from '../grid/row.ts';
 import { howSought } from './sought.ts';
 import { oddsOfSummary } from './summary-row.ts';
 import type { Place } from './total-name.ts';
-import { isAmount, isPlainTotal, MEAN_LABEL, rarity, STATISTIC, SUBTOTAL, SUM_LABEL, UNLIKELY } from './signs.ts';
+import { isAmount, isPlainTotal, MEAN_LABEL, rarity, STATISTIC, SUM_LABEL, UNLIKELY } from './signs.ts';
 
 /** A row that is or may be a total. */
 export interface Suspect<Handle> {
@@ -186,18 +186,17 @@ function closeOthers(columns: ColumnSums, last: Suspect<unknown>[]): boolean {
       first - (own[at + 1] ?? Number.NaN),
       ...own.slice(at + 1).map((_, more) => sumOf(own.slice(at, at + more + 2))),
     ]);
-    const isTelling = rarity(others) > UNLIKELY && columns.counts[column]! > own.length + 2;
+    // Money in and money out may each have a column.
+    if (own.length === 1 && last.length === 2) sums.push(own[0]!);
+    const isTelling = rarity(others) > UNLIKELY && columns.counts[column]! > own.length + 1;
     return isTelling && sums.some((sum) => Math.abs(sum / others - 1) < 1e-9);
   });
 }
 
 function judgeClosing<Handle>(evidence: Evidence<Handle>, certain: Set<Suspect<Handle>>): FoundTotals<Suspect<Handle>> {
-  const { closing, columns, totals, suspects, latest, sample } = evidence;
+  const { closing, columns, suspects, latest, sample } = evidence;
   const found = { totals: [] as Suspect<Handle>[], doubtful: closing.lastStatistics(sample) };
-  const subtotals = [...totals, ...suspects].filter(({ use }) => SUBTOTAL.test(use?.label ?? ''));
-  const { charges = [] } = closing;
-  const isInvoice = subtotals.length === 1 && subtotals[0] === totals[0] && totals[0]!.isBare;
-  if (isInvoice && (totals.length > 1 || suspects.includes(charges.at(-1)!))) found.doubtful.push(...charges);
+  found.doubtful.push(...(closing.charges ?? []));
   const keyless = closing.keyless.filter(({ isBare }) => !isBare);
   if (closeOthers(columns, keyless)) found.doubtful.push(...keyless);
   const { after, cause, rows = [] } = closing.trailing ?? {};

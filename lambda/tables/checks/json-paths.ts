@@ -3,7 +3,7 @@ import { quote } from '../../core/errors.ts';
 import { extractionsIn } from '../../sql/json-usage.ts';
 import { fold, identifier } from '../../sql/sql.ts';
 import { namesOfTable } from '../../sql/statement.ts';
-import { callOf, constantOf, expressionToSql, type Node, nodesOf, wrap } from '../../sql/tree.ts';
+import { callOf, constantOf, expressionToSql, type Node, nodesOf, referenceTo, wrap } from '../../sql/tree.ts';
 import { type ComparedLiteral, hasAccents, literalsComparedWith } from '../../sql/usage.ts';
 import type { QueryContext } from '../query/context.ts';
 import { StatementError } from '../statement-error.ts';
@@ -15,9 +15,11 @@ function inTable(expression: Node, tableNames: string[], aliased: Node[]): Node 
   const { alias, ...copy } = structuredClone(expression);
   for (const reference of nodesOf(copy).filter(({ column_names }) => column_names)) {
     const [first, ...others] = reference.column_names!;
-    const source = aliased.find((node) => fold(node.alias!) === fold(others.at(-1) ?? first!));
+    const [source, rival] = aliased.filter((node) => fold(node.alias!) === fold(others.at(-1) ?? first!));
     const outer = aliased.filter((node) => node !== source);
-    if (source) wrap(reference, () => inTable(source, tableNames, outer));
+    // What has several sources is not followed.
+    const isPlain = source && !rival && nodesOf(source).filter(({ column_names }) => column_names).length === 1;
+    if (source) wrap(reference, () => (isPlain ? inTable(source, tableNames, outer) : referenceTo('/unknown')));
     else if (others.length > 0 && tableNames.includes(fold(first!))) reference.column_names = others;
   }
   return copy;

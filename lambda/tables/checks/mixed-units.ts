@@ -11,13 +11,12 @@ import { type Measured, ONE_UNIT, UNIT_OF, withUnitGuards } from '../../sql/unit
 import type { QueryContext } from '../query/context.ts';
 import { StatementError } from '../statement-error.ts';
 import type { Table } from '../table.ts';
-import { CODE, KNOWN_MEASURE, matches, matchesPadded, MISSING, replaced, SIGN } from '../types/spellings.ts';
+import { KNOWN_MEASURE, matches, matchesPadded, MISSING, replaced, SIGN } from '../types/spellings.ts';
 import { isCurrency, isMeasure, isSureCurrency, mayBeUnit, unitOf } from './unit-columns.ts';
 
 /** One of these shows that a column `unit` holds no departments. */
 const MEASURES = `${KNOWN_MEASURE}|byte|second|minute|hour|hr|day|[tlcf]|oz|tonne|gal|mile|ft|[mg]wh|hpa|pc|percent|%|count|\\w+/\\w+`;
-/** As `EUR` and Eurostat's `MIO_EUR`. */
-const CURRENCIES = `(?:.*[ _])?(?:${CODE}|${SIGN})(?:[ _].*)?`;
+const CURRENCIES = `${Intl.supportedValuesOf('currency').join('|')}|${SIGN}`;
 const MIXED = /Mixed units\n(.*)\n(.*)\n(.*)/;
 
 export function mixedUnits(amount: string, unit: string, some: string[]): StatementError {
@@ -44,7 +43,7 @@ function macrosFor(unit: string): string {
 
 /** @param table The one with the units. */
 async function checkMeasured({ session }: QueryContext, table: string, tree: Tree, measured: Measured): Promise<void> {
-  const { amounts, unit, path } = measured;
+  const { amounts, unit, path, isApart } = measured;
   const copies = withUnitGuards(tree, measured, isCurrency(unit));
   const first = copies.next().value as Tree | undefined;
   if (!first) return;
@@ -52,11 +51,13 @@ async function checkMeasured({ session }: QueryContext, table: string, tree: Tre
   // Tables that have one unit each may be put together.
   const isAlone = !nodesOf(tree).some(({ setop_type }) => setop_type);
   const mayBeMeasured = !isCurrency(unit) && (isMeasure(amounts[0]!) || !isMoney(amounts[0]!));
-  const known = mayBeMeasured ? `${MEASURES}|${CURRENCIES}` : CURRENCIES;
-  const isKnown = isSureCurrency(unit) ? 'true' : `bool_or(${matches('unit', `(?i:${known})`)})`;
-  const written = `SELECT DISTINCT ${[...path, unit].map(identifier).join('.')} AS text FROM ${identifier(table)}`;
+  // Eurostat has MIO_EUR beside PC_GDP.
+  const isMeasured = `bool_or(${matches('unit', `(?i:${MEASURES})`)} OR contains(text::VARCHAR, '_EUR'))`;
+  const areCodes = `bool_and(unit IS NULL OR ${matchesPadded('text::VARCHAR', CURRENCIES)})`;
+  const isKnown = isSureCurrency(unit) ? 'true' : `(${mayBeMeasured ? isMeasured : 'false'} OR ${areCodes})`;
+  const written = `SELECT DISTINCT ${[...(isApart ? [] : path), unit].map(identifier).join('.')} AS text FROM ${identifier(table)}`;
   const several =
-    await session.tryRows(`SELECT 1 FROM (SELECT ${identifier(UNIT_OF)}(1, text) AS unit FROM (${written}))
+    await session.tryRows(`SELECT 1 FROM (SELECT text, ${identifier(UNIT_OF)}(1, text) AS unit FROM (${written}))
     HAVING ${isAlone ? 'min(unit) <> max(unit)' : 'count(unit) > 0'} AND ${isKnown}`);
   for (const copy of several?.length ? [first, ...copies] : []) {
     // The hash has every value worked out, and none sent.
@@ -68,28 +69,34 @@ async function checkMeasured({ session }: QueryContext, table: string, tree: Tre
   }
 }
 
-interface Pair extends Pick<Measured, 'path'> {
+interface Pair extends Pick<Measured, 'path' | 'isApart'> {
   amount: string;
   unit: string | undefined;
   /** The table with the unit. */
   holder: string;
 }
 
-/** A table without currencies may have them from a join, as an account's payments do. */
+/** A table without currencies may have them from a join, as an account's payments do. A country's is not theirs. */
 function pairIn({ name, columns }: Table, tables: Table[], amount: string): Pair {
   const unit = unitOf(columns, amount);
+  const isPlain = (column: string): boolean => isSureCurrency(column) && /^(currency|ccy|account)/i.test(column);
   const joined = (columns.some(isSureCurrency) ? [] : tables)
     .filter((other) => !other.columns.map(fold).includes(fold(amount)))
-    .map((other) => ({ holder: other.name, unit: unitOf(other.columns.filter(isSureCurrency), amount) }))
+    .filter((other) => !/countr|nation|^(iso|code)/i.test(`${other.columns[0]} ${other.name}`))
+    .map((other) => ({ holder: other.name, unit: unitOf(other.columns.filter(isPlain), amount), isApart: true }))
     .find((other) => unit === undefined && other.unit !== undefined);
-  return { amount, unit, holder: name, path: [], ...joined };
+  return { amount, unit, holder: name, path: [], isApart: false, ...joined };
 }
 
 /** XML has an amount as the `text` of an element such as `Amt`. */
-async function nestedPair({ session }: QueryContext, holder: string, path: string[], amount: string): Promise<Pair> {
-  const struct = `SELECT unnest(${path.map(identifier).join('.')}) FROM ${identifier(holder)}`;
-  const fields = (await session.tryRows<[string]>(`DESCRIBE ${struct}`))?.map(([field]) => field) ?? [];
-  return { amount, unit: unitOf(fields, amount === 'text' ? path.at(-1)! : amount), holder, path };
+async function nestedPair({ session }: QueryContext, table: Table, path: string[], amount: string): Promise<Pair> {
+  const name = amount === 'text' ? path.at(-1)! : amount;
+  const struct = `DESCRIBE SELECT unnest(${path.map(identifier).join('.')}) FROM ${identifier(table.name)}`;
+  // A map's keys are not in its type.
+  const fields = isMoney(name) ? ((await session.tryRows<[string]>(struct)) ?? [['currency']]) : [];
+  const own = unitOf(fields.map(([field]) => field).filter(isCurrency), name);
+  const unit = own ?? unitOf(table.columns.filter(isSureCurrency), `${path.at(-1)} ${name}`);
+  return { amount, unit, holder: table.name, path, isApart: own === undefined };
 }
 
 export async function checkUnits(query: QueryContext, table: Table, tables: Table[]): Promise<void> {
@@ -103,14 +110,14 @@ export async function checkUnits(query: QueryContext, table: Table, tables: Tabl
     const amount = path.pop() ?? '';
     const start = path.findIndex((own) => columns.some((column) => fold(column) === fold(own)));
     if (start >= 0 && aggregated.has(fold(amount)))
-      pairs.push(await nestedPair(query, name, path.slice(start), amount));
+      pairs.push(await nestedPair(query, table, path.slice(start), amount));
   }
   const otherTables = reads.flatMap((read) => (read.table === fold(name) ? [] : namesOfTable(statement, read.table)));
   const otherOwners = [...otherTables, ...columns.map(fold)];
   for (const same of groupBy(pairs, ({ amount, unit, path }) => [...path, unit, isMeasure(amount)].join())) {
-    const { unit, holder, path } = same[0]!;
+    const { unit, holder, path, isApart } = same[0]!;
     if (unit === undefined || uses.functions.get(fold(unit))?.includes('count')) continue;
-    const measured = { amounts: same.map(({ amount }) => amount), unit, path, otherOwners, isJoined: holder !== name };
+    const measured = { amounts: same.map(({ amount }) => amount), unit, path, otherOwners, isApart };
     for (const own of [tree ?? [], pivotsAsGroups(selects)].flat()) await checkMeasured(query, holder, own, measured);
   }
 }

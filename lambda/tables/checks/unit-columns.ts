@@ -4,23 +4,26 @@ import { fold } from '../../sql/sql.ts';
 import type { Statement } from '../../sql/statement.ts';
 import { CODE, SIGN } from '../types/spellings.ts';
 
-const SURE_CURRENCY = /currency|ccy|w(ä|ae)hrung|moneda/;
-/** The others hold currencies only if their values show it. */
-const CURRENCY = new RegExp(
-  `(${SURE_CURRENCY.source}|(^| )(curr?|crn?cy|iso|denomination|asset|coin|waers|whg|währg|devise|divisa|moeda|[vw]aluta)|валюта|币种|通貨|통화)` +
-    '( ?(iso|code|cd|id|key|name|symbol|type))*$',
-);
+const SURE_CURRENCY = /(?<!crypto ?)(currency|ccy|w(ä|ae)hrung|devise|moneda)( ?(iso|code|cd|id|key|4217))*$/;
+/** These hold currencies only if their values show it. */
+const MAYBE_CURRENCY =
+  /((^| )(cur(r|rency)?|crn?cy|iso|denomination|waers|whg|währg|divisa|moeda|[vw]aluta)|валюта|币种|通貨|통화)( ?(code|cd|name|symbol))?$/;
 /** As in `amount_usd`. */
-const OWN_CURRENCY = new RegExp(`(^| )(${CODE}|converted|reporting|home|lc|base amount)( |$)| base$`, 'iu');
+const OWN_CURRENCY = new RegExp(
+  `(^| )(${CODE}|converted|reporting|home|base amount|in lc|amount (base|lc)$)( |$)`,
+  'iu',
+);
 const UNIT = /(^| )(units?|uom|unit of measure|einheit|meins)$/;
 const QUANTITY = /^(quantity|qty|menge)$/;
 const MEASURE =
   /^((obs )?value|measurement|reading|result|weight|volume|temp(erature)?|duration|wert)$|usage ?(amount|quantity)$/;
 
 /** `Amount in local currency` holds amounts. */
-export const isCurrency = (column: string): boolean => CURRENCY.test(wordsOf(column)) && !/ in /.test(wordsOf(column));
+export const isSureCurrency = (column: string): boolean =>
+  SURE_CURRENCY.test(wordsOf(column)) && !/(amount|value|price) in /.test(wordsOf(column));
 
-export const isSureCurrency = (column: string): boolean => isCurrency(column) && SURE_CURRENCY.test(wordsOf(column));
+export const isCurrency = (column: string): boolean =>
+  isSureCurrency(column) || MAYBE_CURRENCY.test(wordsOf(column).replace(/.* in .*/, ''));
 
 export const isMeasure = (column: string): boolean => QUANTITY.test(wordsOf(column)) || MEASURE.test(wordsOf(column));
 

@@ -36,10 +36,10 @@ function askAboutSums(ctx: TableContext): void {
   const isPair = keys.length === 2 && (isSeries(keys) || foldersOf(keys[0]!) !== foldersOf(keys[1]!));
   if (isPair || keys.length < 2 || new Set(keys).size < keys.length) return;
   const start = folderOf(commonStart(keys)).length;
-  const byFolder = Map.groupBy(files, ({ key }) => /^[^/=]*\//.exec(key.slice(start))?.[0] ?? '');
-  const folders = isSeries([...byFolder.keys()]) ? [] : [...byFolder.values()].sort((a, b) => a.length - b.length);
-  const isEachWhole = keys.length > 2 && !isSeries(keys) && areBreakdowns(files);
-  const summed = (isEachWhole ? files.slice(1) : summaryAmong(files, folders)).map(({ key }) => key);
+  const [first = [], ...rest] = groupBy(files, ({ key }) => key.slice(start).split('/')[0]!);
+  const summaries = summaryAmong(files);
+  const isEachWhole = summaries.length === 0 && areBreakdowns([first, ...rest]);
+  const summed = (isEachWhole ? rest.flat() : summaries).map(({ key }) => key);
   const others = keys.filter((key) => !summed.includes(key));
   if (summed.length === 0 || keys.some((key) => isKeptByName(options, key))) return;
   addFileDoubt(

@@ -133,7 +133,7 @@ function sharingOf(
   const other = [...others]
     .map((id) => known.files.get(id)!.sample)
     .find((one) => one !== sample && !known.isExempt(one, sample) && !isSameList(one));
-  const mayDiffer = alike > equal || group.from > 0 || rows[0]!.keys.length > 1 || sample.stamps.length > 0;
+  const mayDiffer = alike > equal || group.from > 0 || rows[0]!.keys.length > 1;
   const areUnique = own.every((holders) => holders.values().every((times) => times === 1));
   return other && { earlier: other, later: sample, idAt: mayDiffer && areUnique ? group.from : undefined };
 }

@@ -3,15 +3,17 @@
 import * as z from 'zod';
 import { quote } from '../../core/errors.ts';
 import { counted } from '../../formats/rows/notes.ts';
-import { isKeptByName } from './exclusions.ts';
+import { addFileDoubt, isKeptByName, keeping } from './exclusions.ts';
 import { folderOf } from './location.ts';
 import { parseManifest, readManifests } from './manifests.ts';
 import type { ListedObject, SourceContext, TableFiles } from './source.ts';
 
-const commit = z.object({ added: z.array(z.string()), removed: z.array(z.string()) });
+const commit = z.object({ added: z.array(z.string()), removed: z.array(z.string()).default([]) });
 
 const jobOf = (key: string): string | undefined => /-tid-(\d+)-[^/]*$/.exec(key)?.[1];
 const nameOf = (key: string): string => key.slice(folderOf(key).length);
+/** A file may have been compressed since. */
+const stemOf = (key: string): string => nameOf(key).replace(/\.(gz|zst|bz2)$/, '');
 const markerOf = (key: string, state: 'started' | 'committed'): string => `${folderOf(key)}_${state}_${jobOf(key)}`;
 
 /** Its size shows a commit that has added just its own files, and removed none of the folder's. */
@@ -33,15 +35,23 @@ export async function withoutUncommitted(
   const open = commits.filter((one) => mayLeaveOut(one, byFolder.get(folderOf(one.key))));
   const dead = await readManifests(ctx, open, (text, { key }) => {
     const { added, removed } = parseManifest(key, text, commit);
-    const [own, gone] = [new Set(added), new Set(removed)];
+    const [own, gone] = [new Set(added.map(stemOf)), new Set(removed.map(stemOf))];
     const isDead = (file: string): boolean =>
-      gone.has(nameOf(file)) || (markerOf(file, 'committed') === key && !own.has(nameOf(file)));
+      gone.has(stemOf(file)) || (markerOf(file, 'committed') === key && !own.has(stemOf(file)));
     return byFolder.get(folderOf(key))?.filter(isDead) ?? [];
   });
   const unfinished = written.filter(
     (key) => marked.has(markerOf(key, 'started')) && !marked.has(markerOf(key, 'committed')),
   );
-  const strays = new Set([...dead, ...unfinished].filter((key) => !isKeptByName(ctx.options, key)));
+  const isOpen = (key: string): boolean => !isKeptByName(ctx.options, key);
+  const strays = new Set(dead.filter(isOpen));
+  // A copy of the folder may lack some markers.
+  const doubted = unfinished.filter((key) => isOpen(key) && !strays.has(key));
+  if (doubted[0])
+    addFileDoubt(ctx, `${quote(doubted[0])} is of a job that has started and not committed.`, [
+      ['Part of the table', keeping(doubted)],
+      ['Not part of the table', doubted],
+    ]);
   const [first] = strays;
   if (first === undefined) return table;
   ctx.notes.add(`Left out ${counted(strays.size, 'file')} of failed or overwritten jobs, such as ${quote(first)}.`);

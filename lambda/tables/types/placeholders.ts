@@ -20,7 +20,7 @@ const FAR_YEARS = 40;
 
 /** What logs and monitors write -1 in, where they have no value. */
 const NEVER_NEGATIVE =
-  /(^| )(time|duration|latency|elapsed|rtt|ttfb|ms|millis|seconds|secs|bytes|size|length|age)( (in )?\p{L}{1,2})?$/u;
+  /(^| )(time|duration|latency|elapsed|rtt|ttfb|ms|millis|seconds|secs|bytes|size|length|age)( (in )?(\p{L}{1,2}|sec|minutes|taken|sent))?$/u;
 const RELATIVE = /(^| )(delta|diff|change|offset|relative|skew|drift)( |$)/;
 
 function isUnmeasured(text: string, path: string): boolean {

@@ -99,7 +99,8 @@ export function mayBeVersions(name: string, numbers: Tally[]): boolean {
 
 /** As German spreadsheets and SAP write a month: `02.2026` or `002.2026`. */
 export const arePeriods = (numbers: string[]): boolean =>
-  numbers.every((value) => /^0?[01]?\d\.(19|20)\d\d$/.test(value));
+  numbers.every((value) => /^0?[01]?\d\.(19|20)\d\d$/.test(value)) &&
+  new Set(numbers.map(Number).map(Math.floor)).size > 1;
 
 /** Whether text that starts a column's order may stand for an amount or time. ISO dates, padded codes and hashes do not. */
 export function mayBeMisranked(least: string): boolean {
