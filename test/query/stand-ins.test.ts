@@ -28,8 +28,8 @@ describe('a placeholder', () => {
   test.each([
     ['target_processing_time', [0.5, -1, 1.5], ['1', '2']],
     ['latencyMs', [120, -1, 80, -1], ['198', '200']],
-    ['time_diff', [5, -1, 2], '6'],
-    ['size', [5, -1, -12, 20], '12'],
+    ['latency_diff', [5, -1, 2], '6'],
+    ['duration', [5, -1, -12, 20], '12'],
     ['vote', [1, -1, 1], '1'],
   ])('-1 in %s: %j', async (name, values, expected) => {
     const sum = select(`sum(${name})`);

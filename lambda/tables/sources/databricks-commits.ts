@@ -36,9 +36,12 @@ export async function withoutUncommitted(
   const dead = await readManifests(ctx, open, (text, { key }) => {
     const { added, removed } = parseManifest(key, text, commit);
     const [own, gone] = [new Set(added.map(stemOf)), new Set(removed.map(stemOf))];
-    const isDead = (file: string): boolean =>
-      gone.has(stemOf(file)) || (markerOf(file, 'committed') === key && !own.has(stemOf(file)));
-    return byFolder.get(folderOf(key))?.filter(isDead) ?? [];
+    const files = byFolder.get(folderOf(key)) ?? [];
+    // If none has its name in the commit, they were renamed.
+    const ofJob = files.some((file) => own.has(stemOf(file)))
+      ? files.filter((file) => markerOf(file, 'committed') === key)
+      : [];
+    return [...files.filter((file) => gone.has(stemOf(file))), ...ofJob.filter((file) => !own.has(stemOf(file)))];
   });
   const unfinished = written.filter(
     (key) => marked.has(markerOf(key, 'started')) && !marked.has(markerOf(key, 'committed')),

@@ -32,7 +32,7 @@ const DMS = { fullLoad: /(^|\/)LOAD[\dA-F]{8}\.[^/]*$/, changes: /(^|\/)\d{8}-\d
 const EXTENSIONS = /(\.(csv|tsv|txt|json|jsonl|ndjson|parquet|avro|xlsx?))?(\.(gz|zst|br|bz2|xz|zip))?$/i;
 /** How browsers, file managers and people name a second file of the same data. */
 const COPY_ENDING =
-  /( ?\((\d{1,2}|[^()]*conflicted copy[^()]*)\)|[ _.-]+((copy|[ck][oó]pi[ae])( \d+)?|rerun|retry|raw|clean(ed)?|backup|bak|old|orig|new|final|fixed|corrected|revised|updated|v\d{1,2}))+$/i;
+  /( ?\((\d{1,2}|[^()]*conflicted copy[^()]*)\)|[ _.-]+((copy|[ck][oó]pi[ae])( \d+)?|rerun|raw|clean(ed)?|backup|bak|old|orig|new|final|fixed|corrected|revised|updated|v\d{1,2}))+$/i;
 const COPY_START =
   /(?<=^|\/)(copy of |(([^/=]*[ _.-])?(backups?|bak|old)|archive|te?mp|copy|raw|clean(ed)?|processed|curated)\/)/gi;
 /** More objects than this with the same bytes are a writer's habit, such as a header with no rows. */

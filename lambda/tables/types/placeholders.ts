@@ -7,7 +7,7 @@ import { samplesOf } from './ranks.ts';
 import { FAR_DAYS, whole } from './spellings.ts';
 
 /** What instruments, statistics packages, well logs, rasters and the US Census write. */
-export const SENTINEL = String.raw`-9{3,}(\.[09]+)?|-999\.25|-[67]999|9\.9692\d*[eE]\+?36|-?3\.40282\d*[eE]\+?38|-32768|-2147483648|-(2{9}|3{9}|5{9}|6{9}|8{9})`;
+export const SENTINEL = String.raw`-9{3,}(\.[09]+)?|-999\.25|-7999|9\.9692\d*[eE]\+?36|-?3\.40282\d*[eE]\+?38|-32768|-2147483648|-(2{9}|3{9}|5{9}|6{9}|8{9})`;
 /** These are prices and counts too. */
 const MAY_BE_SENTINEL = String.raw`-99(\.[09]+)?|9{3,}(\.[09]+)?|32767|65535|2147483647|4294967295`;
 const IS_SENTINEL = whole(`${SENTINEL}|${MAY_BE_SENTINEL}`);
@@ -20,7 +20,7 @@ const FAR_YEARS = 40;
 
 /** What logs and monitors write -1 in, where they have no value. */
 const NEVER_NEGATIVE =
-  /(^| )(time|duration|latency|elapsed|rtt|ttfb|ms|millis|seconds|secs|bytes|size|length|age)( (in )?(\p{L}{1,2}|sec|minutes|taken|sent))?$/u;
+  /\b(duration|latency|elapsed|rtt|ttfb|bytes|time (taken|ms)|(processing|response|request|connect|run|load) ?time)\b/;
 const RELATIVE = /(^| )(delta|diff|change|offset|relative|skew|drift)( |$)/;
 
 function isUnmeasured(text: string, path: string): boolean {
