@@ -77,3 +77,13 @@ test.each([
 ])("a choice reads Excel's numbers among the dates %j", async (values, latest) => {
   expect(await outcome(`d\n${values}`, { sql: 'SELECT max(d) FROM data' })).toContain(latest);
 });
+
+test.each([
+  ['2026-03-02-09', "= '2026-03-02'", expect.stringMatching(/^QueryError/)],
+  ['2026-03-02T09', "BETWEEN '2026-03-01' AND '2026-03-02'", expect.stringMatching(/^QueryError/)],
+  ['2026-03-02-09', ">= '2026-03-02'", '1'],
+  ['2026-03-02-09', "LIKE '2026-03-02%'", '1'],
+  ['/Date(1772400000000)/', ">= '2026-01-01'", expect.stringMatching(/^QueryError/)],
+])('the text %s %s', async (value, test, expected) => {
+  expect(await outcome(`k,v\na,${value}\n`, { sql: `SELECT count(*) FROM data WHERE v ${test}` })).toEqual(expected);
+});

@@ -49,6 +49,11 @@ test.each([
   expect([saved.columns, saved.rows]).toEqual([direct.columns, direct.rows]);
 });
 
+test('a FLOAT gains no digits in JSON', async () => {
+  await save('float.jsonl', 'SELECT 19.99::FLOAT AS price');
+  expect((await query({ key: 'float.jsonl', sql: 'FROM data' })).rows).toEqual([[19.99]]);
+});
+
 test('a sum past 2^53 keeps every digit in Parquet', async () => {
   const { key } = await save('out/sum.parquet', 'SELECT sum(n + 9007199254740993) AS s, [s] AS "HUGEINT" FROM data');
   expect((await query({ key })).rows).toEqual([['27021597764222985', ['27021597764222985']]]);

@@ -8,7 +8,7 @@ import { StatementError } from '../statement-error.ts';
 
 const DATE_LITERAL = /^\d{4}-\d\d?(?:$|-\d\d?(?:$|[T ]\d))/;
 const DATE_VALUE =
-  /^(?:19|20)\d\d(?:[-/.M]\d\d?(?:$|[-/.]\d)|(?:[01]\d)(?:[0-3]\d)?(?:$|[T ]))|^\d\d?[-/.]\d\d?[-/.]\d{4}/;
+  /^(?:19|20)\d\d(?:[-/.M]\d\d?(?:$|[-/.]\d)|(?:[01]\d)(?:[0-3]\d)?(?:$|[T ]))|^\d\d?[-/.]\d\d?[-/.]\d{4}|^\/Date\(/;
 const YEAR_LAST = /^\d\d?[-/.]\d\d?[-/.]\d{4}/;
 const TIME_TYPE = /^(DATE|TIME)[^[]*$/;
 const CLOCK = /^\d\d?:\d\d(?::\d\d)?$/;
@@ -29,7 +29,7 @@ export function isSpeltOtherwise(value: string, literal: ComparedLiteral): boole
   // Any later day of a month is greater than the month.
   if (own === shape || (own === '0000-00' && /^.{7}-(?!01)\d\d/.test(text))) return false;
   // A day is less than the times in it, as text and in SQL alike.
-  return !own.startsWith(shape) || !(isStart || shape === '0000-00-00');
+  return !own.startsWith(shape) || !(isStart || (shape === '0000-00-00' && own.includes(':')));
 }
 
 /** @param values Some of those of a column of text. */
