@@ -92,6 +92,7 @@ describe.each(Object.keys(WRITERS))('in %s', (ending) => {
     [['OBS_VALUE', 'unit'], ['MIO_EUR', 'PC_GDP'], refusal('"mio_eur" and in "pc_gdp"')],
     [['Paid In', 'Doc. Curr.'], ['EUR', 'CHF'], refusal('"CHF" and in "EUR"')],
     [['amount_base', 'currency'], ['EUR', 'CHF'], '12'],
+    [['Amount in local currency', 'currency'], ['EUR', 'CHF'], '12'],
     [['amount', 'Amount in local currency'], [3, 4], '12'],
     [['total_cases', 'iso_code'], ['ETH', 'DEU'], '12'],
     [['amount', 'unit'], ['sq ft', 'ea'], '12'],

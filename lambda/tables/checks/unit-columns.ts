@@ -10,7 +10,7 @@ const MAYBE_CURRENCY =
   /((^| )(cur(r|rency)?|crn?cy|iso|denomination|waers|whg|währg|divisa|moeda|[vw]aluta)|валюта|币种|通貨|통화)( ?(code|cd|name|symbol))?$/;
 /** As in `amount_usd`. */
 const OWN_CURRENCY = new RegExp(
-  `(^| )(${CODE}|converted|reporting|home|base amount|in lc|amount (base|lc)$)( |$)`,
+  `(^| )(${CODE}|converted|reporting|home|base amount|in (lc|local|company|group|base)|amount (base|lc)$)( |$)`,
   'iu',
 );
 const UNIT = /(^| )(units?|uom|unit of measure|einheit|meins)$/;
