@@ -271,3 +271,15 @@ test("Arrow's ordered categories are not ranked as text", async () => {
   expect(await outcome(file(true), LAST, 'a.feather')).toMatch(/^Unsupported/);
   expect(await outcome(file(false), LAST, 'a.feather')).toBe('a');
 });
+
+test.each([
+  (zone) => `2026-03-01 10:00:00 ${zone}`,
+  (zone) => `2026-03-01 10:00:00.000 ${zone}`,
+  (zone) => `2026-03-01 10:00 AM ${zone}`,
+  (zone) => `15/03/2026 10:00 (${zone})`,
+])('a time may end in any zone: %#', async (write) => {
+  const zones = [...Intl.supportedValuesOf('timeZone'), 'Etc/GMT+5', 'US/Eastern', 'Asia/Kolkata'];
+  const text = `zone,t\n${zones.map((zone) => `${zone},${write(zone)}\n`).join('')}`;
+  const sql = 'SELECT count(*) FROM data WHERE hour(timezone(zone, t)) = 10 AND minute(timezone(zone, t)) = 0';
+  expect(await outcome(text, { sql, time_zone: 'UTC' })).toBe(String(zones.length));
+});

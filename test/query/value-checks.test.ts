@@ -265,6 +265,7 @@ describe.each([
 
   test.each([
     ['a AS b', "(b->>'userid') = 'u1'", refusal('another case')],
+    [`a AS b FROM data UNION ALL SELECT '{"userid":"u9"}'`, "(b::JSON->>'userid') = 'u9'", '2'],
     ['a AS b', "(t.b->>'userId') = 'u1'", '1'],
     ["a->'state' AS a", "(a->>'s') = 'open'", refusal('another case')],
     ["a->'state' AS a", "(a->>'S') = 'open'", '1'],
