@@ -24,8 +24,9 @@ const COUNT = /\b(qty|quantity|items|count|units|days|id|no|rate|pct|percent|usa
 /** Whether a column is named as one of money is. */
 export const isMoney = (name: string): boolean => MONEY.test(wordsOf(name)) && !COUNT.test(wordsOf(name));
 
+/** `export_date` may be that of a shipment. */
 const EXPORT_TIME =
-  /\b(export|extract|sync|emitt|batch(?=ed))(ed|ion)? (at|on|dt|ts|date|time|timestamp)$|fivetran synced/;
+  /\b(exported|extracted|synced|emitted|batched) at$|\b(export|extract|sync) (ts|timestamp)$|fivetran synced/;
 
 /** Whether a column says when its file was made, and so differs between the copies of a row. */
 export const isExportTime = (name: string): boolean => EXPORT_TIME.test(wordsOf(name));

@@ -9,7 +9,7 @@ import type { Table } from '../table.ts';
 
 const URL_NAME = /\b(ur[il]|agent|referr?er)\b/;
 /** A character that URLs escape, between the letters that a pattern has beside it. */
-const UNESCAPED = /[a-z\d]*[ \u00a0-\uffff]+[a-z\d]*/i;
+const UNESCAPED = /[a-z\d]{0,40}[ \u00a0-\uffff]+[a-z\d]{0,40}/i;
 /** A statement that has one knows of them. */
 const ESCAPE = /%20|%[c-e][\da-f]%[89ab]/i;
 

@@ -16,7 +16,6 @@ import { isCurrency, isMeasure, isSureCurrency, mayBeUnit, unitOf } from './unit
 
 /** One of these shows that a column `unit` holds no departments. */
 const MEASURES = `${KNOWN_MEASURE}|byte|second|minute|hour|hr|day|[tlcf]|oz|tonne|gal|mile|ft|[mg]wh|hpa|pc|percent|%|count|\\w+/\\w+`;
-const CURRENCIES = `${Intl.supportedValuesOf('currency').join('|')}|${SIGN}`;
 const MIXED = /Mixed units\n(.*)\n(.*)\n(.*)/;
 
 export function mixedUnits(amount: string, unit: string, some: string[]): StatementError {
@@ -53,7 +52,8 @@ async function checkMeasured({ session }: QueryContext, table: string, tree: Tre
   const mayBeMeasured = !isCurrency(unit) && (isMeasure(amounts[0]!) || !isMoney(amounts[0]!));
   // Eurostat has MIO_EUR beside PC_GDP.
   const isMeasured = `bool_or(${matches('unit', `(?i:${MEASURES})`)} OR contains(text::VARCHAR, '_EUR'))`;
-  const areCodes = `bool_and(unit IS NULL OR ${matchesPadded('text::VARCHAR', CURRENCIES)})`;
+  const codes = [...Intl.supportedValuesOf('currency'), SIGN].join('|');
+  const areCodes = `bool_and(unit IS NULL OR ${matchesPadded('text::VARCHAR', codes)})`;
   const isKnown = isSureCurrency(unit) ? 'true' : `(${mayBeMeasured ? isMeasured : 'false'} OR ${areCodes})`;
   const written = `SELECT DISTINCT ${[...(isApart ? [] : path), unit].map(identifier).join('.')} AS text FROM ${identifier(table)}`;
   const several =

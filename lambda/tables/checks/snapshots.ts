@@ -22,7 +22,7 @@ export function checkSnapshots({ names, reads, selects }: Statement, { name: tab
   const read = parts.filter(({ rowRanges }) => rowRanges?.length !== 0);
   const values = new Set(read.map(({ key }) => partitions.byKey.get(key)?.get(fold(folders[0]!))));
   if (values.size < 2 || !nodesOf(selects).some(addsUp) || selects.some(dropsRepeats)) return;
-  const message = `Each ${quote(folders[0]!)} may hold the whole table, and the statement adds up ${values.size} of them.`;
+  const message = `Each ${quote(folders[0]!)} may hold the whole table, and the statement adds up several.`;
   const hint = `Filter or group by it. To take all together, also select count(DISTINCT ${identifier(folders[0]!)}).`;
   throw new StatementError(message, hint);
 }

@@ -16,11 +16,10 @@ const nameOf = (key: string): string => key.slice(folderOf(key).length);
 const stemOf = (key: string): string => nameOf(key).replace(/\.(gz|zst|bz2)$/, '');
 const markerOf = (key: string, state: 'started' | 'committed'): string => `${folderOf(key)}_${state}_${jobOf(key)}`;
 
-/** Its size shows a commit that has added just its own files, and removed none of the folder's. */
-function mayLeaveOut({ key, size }: ListedObject, inFolder: string[] = []): boolean {
-  const added = inFolder.filter((file) => markerOf(file, 'committed') === key).map(nameOf);
-  const plainSize = Buffer.byteLength(JSON.stringify({ added, removed: [] }));
-  return size < plainSize || (size > plainSize && added.length < inFolder.length);
+/** Most commits add their job's files and remove none, which their size shows without a request. */
+function mayLeaveOut({ size }: ListedObject, ofJob: string[] = [], inFolder: string[] = []): boolean {
+  const plainSize = Buffer.byteLength(JSON.stringify({ added: ofJob.map(nameOf), removed: [] }));
+  return size < plainSize || (size > plainSize && ofJob.length < inFolder.length);
 }
 
 export async function withoutUncommitted(
@@ -30,17 +29,16 @@ export async function withoutUncommitted(
 ): Promise<TableFiles> {
   const written = table.files.map(({ key }) => key).filter(jobOf);
   const byFolder = Map.groupBy(written, folderOf);
+  const byCommit = Map.groupBy(written, (key) => markerOf(key, 'committed'));
   const marked = new Set(markers.map(({ key }) => key));
   const commits = markers.filter(({ key, size }) => size > 0 && nameOf(key).startsWith('_committed_'));
-  const open = commits.filter((one) => mayLeaveOut(one, byFolder.get(folderOf(one.key))));
+  const open = commits.filter((one) => mayLeaveOut(one, byCommit.get(one.key), byFolder.get(folderOf(one.key))));
   const dead = await readManifests(ctx, open, (text, { key }) => {
     const { added, removed } = parseManifest(key, text, commit);
     const [own, gone] = [new Set(added.map(stemOf)), new Set(removed.map(stemOf))];
     const files = byFolder.get(folderOf(key)) ?? [];
     // If none has its name in the commit, they were renamed.
-    const ofJob = files.some((file) => own.has(stemOf(file)))
-      ? files.filter((file) => markerOf(file, 'committed') === key)
-      : [];
+    const ofJob = files.some((file) => own.has(stemOf(file))) ? (byCommit.get(key) ?? []) : [];
     return [...files.filter((file) => gone.has(stemOf(file))), ...ofJob.filter((file) => !own.has(stemOf(file)))];
   });
   const unfinished = written.filter(
