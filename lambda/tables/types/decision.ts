@@ -4,6 +4,7 @@ import { counted, excerpt } from '../../formats/rows/notes.ts';
 import { areCodes, codeQuestion, roundingQuestion } from './codes.ts';
 import { formatQuestion } from './date-formats.ts';
 import { areMixedDurations, asDurations } from './durations.ts';
+import { areEpochs, asSeconds, epochQuestion, SECONDS } from './epochs.ts';
 import { asFirstNumbers, FIRST, firstNumberChoices } from './first-number.ts';
 import { asNumbers } from './numbers.ts';
 import { asClocks, asDates } from './times.ts';
@@ -154,7 +155,12 @@ export async function infer(input: ConversionInput): Promise<Conversion> {
   const cause = orderQuestion ? 'holds numbers that may be versions' : conversion.mayBeText;
   if (cause) return { ...conversion, orderQuestion, question: { kind: 'type', cause, choices: [AS_TEXT, typed] } };
   const numbers = isNumber ? samplesOf(fits) : [];
-  return { ...conversion, orderQuestion: (arePeriods(numbers) ? rankQuestion : formatQuestion)(numbers, true) };
+  const question = conversion.question ?? epochQuestion(numbers);
+  return {
+    ...conversion,
+    question,
+    orderQuestion: (arePeriods(numbers) ? rankQuestion : formatQuestion)(numbers, true),
+  };
 }
 
 /** What a file or folder declares as text stays text. Only its order is in doubt, where it could have another type. */
@@ -194,6 +200,7 @@ export async function follow(input: ConversionInput): Promise<Conversion> {
     return { ...TEXT, fits: values, sql: (text) => withoutWords(text, isLenient ? NULL_WORDS : []) };
   if (type === 'NULL') return EMPTY;
   if (unit === RANKS) return asRanks(values);
+  if (unit === SECONDS && areEpochs(samplesOf(values))) return asSeconds(values);
   if (unit === FIRST) return asFirstNumbers(input, values);
   if (type === 'INTERVAL' && areMixedDurations(samplesOf(values))) return asDurations(values);
   if (type === 'NUMBER' || NUMBER_TYPE.test(type)) return asNumbers(input);

@@ -32,6 +32,8 @@ const OUT_OF_ORDER = new RegExp(
 const BELOW = '<|≤|under|below|less than|fewer than|up to';
 /** The first or last of some bands, or an interval as pandas writes it. */
 const BAND = new RegExp(String.raw`^(?:${BELOW}|>|≥|over|above|more than)=? ?\W?\d|^[([]-?\d[\d.]*, ?\S+[)\]]$`, 'i');
+/** `1 1/2`, or Fortran's `9.1D+02`. */
+const NO_DECIMAL = /^\d+ \d\d?\/\d\d?\b(?! \p{L}{3})|^-?\d\.\d+D[-+]\d+$/u;
 /** The letter after an amount, for each power of 1000. */
 const MULTIPLES = ['k', 'm', '[gb]', 't'];
 /** After other letters, figures are part of a name, such as `item10`. Telephone numbers start with `+`, `(` or 0. */
@@ -57,6 +59,7 @@ export function isMisranked(written: string[]): boolean {
   if (values.every((value) => OUT_OF_ORDER.test(value) || isWorded(value))) return true;
   if (values.some((value) => BAND.test(value)) && values.filter((value) => /\d/.test(value)).length * 2 > values.length)
     return true;
+  if (values.some((value) => NO_DECIMAL.test(value))) return true;
   const units = new Set(
     values.map((value) => /\d\+? (minute|hour|day|week|month|year)/i.exec(value)?.[1]?.toLowerCase()),
   );
