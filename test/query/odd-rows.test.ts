@@ -136,3 +136,8 @@ test.each([
   const sql = 'SELECT sum(Debit), sum(Credit) FROM data';
   expect(await outcome(`${lines.join('\n')}\n`, { sql }, 'a.txt')).toBe('945.2|2100');
 });
+
+test('a value that a long one has pushed under another name stays in its turn', async () => {
+  const text = 'n  a  b  c\n1  2  3  4\n1000  7\n3  5  3  4\n';
+  expect(await outcome(text, { sql: 'SELECT sum(a), sum(b) FROM data' }, 'a.txt')).toBe('14|6');
+});

@@ -31,7 +31,10 @@ export function underHeader(record: TextRecord, first: TextRecord): TextRecord {
   const places = record.starts!.map((start, at) =>
     starts.findIndex((own, name) => own === start || own + names[name]!.length === start + record.cells[at]!.length),
   );
-  if (!places.every((place, at) => place > (places[at - 1] ?? -1))) return record;
+  // A value that reaches under the next name pushes those after it out of place.
+  const fits = (place: number, at: number): boolean =>
+    place > (places[at - 1] ?? -1) && record.starts![at]! + record.cells[at]!.length <= (starts[place + 1] ?? Infinity);
+  if (!places.every(fits)) return record;
   const cells = names.map((_, name) => record.cells[places.indexOf(name)] ?? '');
   return { ...record, cells, written: [...cells] };
 }
