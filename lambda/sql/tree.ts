@@ -92,6 +92,9 @@ export function childrenOf(node: object): Node[] {
 
 export const nodesOf = (node: object): Node[] => [node, ...childrenOf(node).flatMap(nodesOf)];
 
+/** Such as a UNION. */
+export const hasSetOperation = (tree: object): boolean => nodesOf(tree).some(({ setop_type }) => setop_type);
+
 export const argumentsOf = (node: Node): Node[] => (node.arguments ?? []).map(({ expression }) => expression);
 
 /** Of the constants among some nodes. The tree has no text for an empty string. */

@@ -120,7 +120,7 @@ function streamsIn(source: ByteSource, bytes: Buffer): Buffer | Buffer[] {
 }
 
 interface ArrowFile {
-  columns: (MappedColumn<number> & { zone: string | undefined; isOrdered: boolean })[];
+  columns: (MappedColumn<number> & { zone: string | undefined })[];
   /** A record is a row's number. */
   batches: () => Generator<number[]>;
 }
@@ -173,8 +173,7 @@ export const arrow: TableReader<TypedCopy> = {
     whileUsed(input.content.source, async (source) => {
       const { columns, batches } = await openArrow(source, BLOB);
       for (const { name, zone } of columns) if (zone?.includes('/')) askForZone(ctx, name, zone);
-      const copy = await copyBatches(input, ctx, columns, batches());
-      return { ...copy, columns: copy.columns.map((own, at) => ({ ...own, isOrdered: columns[at]!.isOrdered })) };
+      return copyBatches(input, ctx, columns, batches());
     }),
   parts: typedParts,
 };

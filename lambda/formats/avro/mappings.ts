@@ -16,6 +16,7 @@ export interface Mapping {
 
 /** A column, and its value in a record as JSON. */
 export interface MappedColumn<Row> extends Column {
+  isOrdered?: boolean;
   write: (record: Row) => string;
 }
 
@@ -79,5 +80,9 @@ export async function copyBatches<Row>(
     }
     await writer.drain();
   }
-  return { rows: await writer.finish(!isCut), columns: columns.map(({ name, type }) => ({ name, type })), isCut };
+  return {
+    rows: await writer.finish(!isCut),
+    columns: columns.map(({ name, type, isOrdered }) => ({ name, type, isOrdered })),
+    isCut,
+  };
 }

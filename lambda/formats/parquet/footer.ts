@@ -63,9 +63,9 @@ async function layoutOf(
     `${read(files)} AS stored(${described.map((_, at) => `c${at}`).join(', ')})`;
   const leaves = schema.flatMap(leavesOf);
   const columns = await Array.fromAsync(described, async ([numbered, type], index): Promise<StoredColumn> => {
-    // DuckDB numbers a name that differs from another only in case, which the table has to see.
-    const name = schema[index]?.name || numbered;
     const node = schema[index]!;
+    // DuckDB numbers a name that differs from another only in case, which the table has to see.
+    const name = node.name || numbered;
     const sql = mapLeaves(`c${index}`, node, converted);
     if (type === 'TIMESTAMP_NS' && (await hasPeriodEnds(session, file, leaves.indexOf(node))))
       return { name, sql: `${sql}::VARCHAR` };

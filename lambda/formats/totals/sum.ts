@@ -16,6 +16,8 @@ export interface Sum {
 /** What shows a total apart from its amount: a label, or an empty cell. */
 export type Mark = 'label' | 'gap' | undefined;
 
+export const sumOf = (numbers: number[]): number => numbers.reduce((a, b) => a + b, 0);
+
 export const noRows = (): Sum => ({ sum: 0, size: 0, count: 0 });
 
 /** @param times -1 takes the amount out. */

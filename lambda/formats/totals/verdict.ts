@@ -10,6 +10,7 @@ import { type LabelUse, type LabelUses, mostlyMisses } from './label-uses.ts';
 import { addKeyless, isRollup, type RollupSums, tooManyTotals } from './rollup.ts';
 import { EMPTY, isFigure, type Row } from '../grid/row.ts';
 import { howSought } from './sought.ts';
+import { sumOf } from './sum.ts';
 import { oddsOfSummary } from './summary-row.ts';
 import type { Place } from './total-name.ts';
 import { isAmount, isPlainTotal, MEAN_LABEL, rarity, STATISTIC, SUM_LABEL, UNLIKELY } from './signs.ts';
@@ -76,8 +77,6 @@ export interface FoundTotals<Handle> {
   totals: Handle[];
   doubtful: Handle[];
 }
-
-const sumOf = (numbers: number[]): number => numbers.reduce((a, b) => a + b, 0);
 
 function isData<Handle>(evidence: Evidence<Handle>, { use, isSetOff, amounts, shownBy }: Suspect<Handle>): boolean {
   const { uses, columns } = evidence;

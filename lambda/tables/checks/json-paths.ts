@@ -3,7 +3,16 @@ import { quote } from '../../core/errors.ts';
 import { extractionsIn } from '../../sql/json-usage.ts';
 import { fold, identifier } from '../../sql/sql.ts';
 import { namesOfTable } from '../../sql/statement.ts';
-import { callOf, constantOf, expressionToSql, type Node, nodesOf, referenceTo, wrap } from '../../sql/tree.ts';
+import {
+  callOf,
+  constantOf,
+  expressionToSql,
+  hasSetOperation,
+  type Node,
+  nodesOf,
+  referenceTo,
+  wrap,
+} from '../../sql/tree.ts';
 import { type ComparedLiteral, hasAccents, literalsComparedWith } from '../../sql/usage.ts';
 import type { QueryContext } from '../query/context.ts';
 import { StatementError } from '../statement-error.ts';
@@ -63,12 +72,11 @@ export async function checkJsonPaths({ session, statement }: QueryContext, { nam
   }
   const { tree = {} } = statement;
   const stored = extractionsIn(tree);
-  const hasUnion = nodesOf(tree).some(({ setop_type }) => setop_type);
   for (const [path, same] of Map.groupBy(stored, (one) => one.path)) {
     const nodes = same.map(({ node }) => node);
     const aliased = nodesOf(tree).filter((node) => node.class && node.alias && !nodesOf(node).includes(nodes[0]!));
     // An alias in a union has values of other sources too.
-    if (hasUnion && aliased.some(({ alias }) => fold(alias!) === fold(same[0]!.column))) continue;
+    if (aliased.some(({ alias }) => fold(alias!) === fold(same[0]!.column)) && hasSetOperation(tree)) continue;
     const own = inTable(nodes[0]!, namesOfTable(statement, name), aliased);
     const first = await find(own);
     const isTriedInOtherCase = stored.some((other) => other.path !== path && fold(other.path) === fold(path));

@@ -6,7 +6,7 @@ import { pivotsAsGroups } from '../../sql/pivots.ts';
 import { asRefusal, EngineError } from '../../sql/pool.ts';
 import { fold, identifier } from '../../sql/sql.ts';
 import { namesOfTable } from '../../sql/statement.ts';
-import { nodesOf, type Tree, treeToSql } from '../../sql/tree.ts';
+import { hasSetOperation, nodesOf, type Tree, treeToSql } from '../../sql/tree.ts';
 import { type Measured, ONE_UNIT, UNIT_OF, withUnitGuards } from '../../sql/unit-guards.ts';
 import type { QueryContext } from '../query/context.ts';
 import { StatementError } from '../statement-error.ts';
@@ -40,25 +40,30 @@ function macrosFor(unit: string): string {
       if(one <> other, error(concat_ws(chr(10), 'Mixed units', name, one, other)), value)`;
 }
 
+/** Whether a column's values, `text` as written and `unit` in one spelling, are units. A sure name settles that. */
+function areUnitsSql({ amounts, unit }: Measured): string {
+  if (isSureCurrency(unit)) return 'true';
+  const codes = [...Intl.supportedValuesOf('currency'), SIGN].join('|');
+  const areCodes = `bool_and(unit IS NULL OR ${matchesPadded('text::VARCHAR', codes)})`;
+  const mayBeMeasured = !isCurrency(unit) && (isMeasure(amounts[0]!) || !isMoney(amounts[0]!));
+  if (!mayBeMeasured) return areCodes;
+  // Eurostat has MIO_EUR beside PC_GDP.
+  return `(bool_or(${matches('unit', `(?i:${MEASURES})`)} OR contains(text::VARCHAR, '_EUR')) OR ${areCodes})`;
+}
+
 /** @param table The one with the units. */
 async function checkMeasured({ session }: QueryContext, table: string, tree: Tree, measured: Measured): Promise<void> {
-  const { amounts, unit, path, isApart } = measured;
+  const { unit, path, isApart } = measured;
   const copies = withUnitGuards(tree, measured, isCurrency(unit));
   const first = copies.next().value as Tree | undefined;
   if (!first) return;
   await session.query(macrosFor(unit));
   // Tables that have one unit each may be put together.
-  const isAlone = !nodesOf(tree).some(({ setop_type }) => setop_type);
-  const mayBeMeasured = !isCurrency(unit) && (isMeasure(amounts[0]!) || !isMoney(amounts[0]!));
-  // Eurostat has MIO_EUR beside PC_GDP.
-  const isMeasured = `bool_or(${matches('unit', `(?i:${MEASURES})`)} OR contains(text::VARCHAR, '_EUR'))`;
-  const codes = [...Intl.supportedValuesOf('currency'), SIGN].join('|');
-  const areCodes = `bool_and(unit IS NULL OR ${matchesPadded('text::VARCHAR', codes)})`;
-  const isKnown = isSureCurrency(unit) ? 'true' : `(${mayBeMeasured ? isMeasured : 'false'} OR ${areCodes})`;
+  const isAlone = !hasSetOperation(tree);
   const written = `SELECT DISTINCT ${[...(isApart ? [] : path), unit].map(identifier).join('.')} AS text FROM ${identifier(table)}`;
   const several =
     await session.tryRows(`SELECT 1 FROM (SELECT text, ${identifier(UNIT_OF)}(1, text) AS unit FROM (${written}))
-    HAVING ${isAlone ? 'min(unit) <> max(unit)' : 'count(unit) > 0'} AND ${isKnown}`);
+    HAVING ${isAlone ? 'min(unit) <> max(unit)' : 'count(unit) > 0'} AND ${areUnitsSql(measured)}`);
   for (const copy of several?.length ? [first, ...copies] : []) {
     // The hash has every value worked out, and none sent.
     const sql = `SELECT max(hash("/row")) FROM (${await treeToSql(session, copy)}) AS "/row"`;

@@ -3,6 +3,7 @@
 // start alike, as those of the same days in two towns do.
 import { mix } from '../../formats/bytes/hash.ts';
 import { UNLIKELY } from '../../formats/totals/signs.ts';
+import { sumOf } from '../../formats/totals/sum.ts';
 import type { Holders, RowLog } from '../../formats/rows/row-log.ts';
 import { restOf, type RowSample, START_ROWS } from '../../formats/rows/row-sample.ts';
 
@@ -54,7 +55,6 @@ interface Evidence {
 }
 
 export const isTelling = (text: string): boolean => text.replace(/[^1-9]/g, '').length >= TELLING_DIGITS;
-const sumOf = (numbers: number[]): number => numbers.reduce((a, b) => a + b, 0);
 const startOf = ({ number, from }: Group, first: number, second: number): number => mix(number, from ? second : first);
 const keyOf = (group: Group, first: number, second: number, rest: number): number =>
   mix(mix(startOf(group, first, second), second), rest);

@@ -13,8 +13,9 @@ import { withoutStrays } from './stray-files.ts';
 
 /** The logs and manifests of Spark's streams and Redshift's UNLOAD, and the names that those writers give their files. */
 const WRITE_LOG = /(^|\/)_spark_metadata\/\d+(\.compact)?$|manifest$/;
-const JOB_MARKER = /(^|\/)_(started_|committed_(vacuum)?)\d+$/;
 const LOGGED_FILE = /(^|\/)part-\d+-[\da-f]{8}-[^/]*$|\d{4}_part_\d+[^/]*$/;
+/** As Databricks leaves beside its files. */
+const JOB_MARKER = /(^|\/)_(started_|committed_(vacuum)?)\d+$/;
 
 /** What writers leave beside their data: `_SUCCESS`, `_metadata`, `.crc` files, `_temporary/` and the like. */
 export function isMarker(key: string, prefix: string): boolean {
