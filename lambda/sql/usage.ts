@@ -261,10 +261,11 @@ export function literalsComparedWith(tree: object, expressions: Node[]): Compare
   });
 }
 
-/** The functions and operators that each column is passed to, with `order` where it is sorted by. */
+/** The functions and operators that each column is passed to, with `order` for a sort and `cast` for one that hides a misfit. */
 export function appliedFunctions(tree: object): Map<string, string[]> {
   return byColumn(tree, (node) => {
-    if (node.try_cast) return [[node.child!], ['try_cast']];
+    if (node.try_cast || /^(double|float|real)$/i.test(node.type_expr?.type_name ?? ''))
+      return [[node.child!], ['cast']];
     if (node.arguments) return [argumentsOf(node), [fold(node.function_name ?? '')]];
     return [String(node.type).startsWith('COMPARE_') ? [] : rankedIn(node), ['order']];
   });

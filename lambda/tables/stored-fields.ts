@@ -112,7 +112,7 @@ export async function fieldsToClassify(
   const others = fields.filter((field) => !mixed.includes(field));
   const texts = others.filter(({ types }) => types.includes('VARCHAR') && types.every(isText));
   const ranked = texts.filter(({ path }) => uses.isRanked(path));
-  const tried = texts.filter(({ path }) => uses.of(path).functions.includes('try_cast'));
+  const tried = texts.filter(({ path }) => uses.of(path).functions.includes('cast'));
   const dated = texts.filter(({ path }) => uses.of(path).literals.some(mayBeDate));
   const isSmall = table.parts.filter(isParquet).reduce((sum, { rowCount }) => sum + rowCount, 0) <= MAX_SEARCHED_ROWS;
   const accented = isSmall ? texts.filter(({ path }) => uses.of(path).texts.some(hasAccents)) : [];

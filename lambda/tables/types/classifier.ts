@@ -46,8 +46,9 @@ export interface Tally {
   decades: Record<DateOrder, number | null>;
   /** The valid orders give different dates. */
   isAmbiguous: boolean;
-  /** In each order, the months of the dates that are a first, counted from the year 1, and -1 for any other. */
-  firsts: Record<DateOrder, number[]>;
+  /** In each order, the months of the dates, counted from the year 1, and whether each date is a first. */
+  months: Record<DateOrder, number[]>;
+  areFirsts: Record<DateOrder, boolean>;
 }
 
 export function countOf(tallies: Tally[], measure: 'count' | 'distinctCount' = 'count'): number {
@@ -93,15 +94,14 @@ function tallySql(cells: string, format: string | undefined): string {
   const days = `SELECT *, last AS raw, CASE WHEN kind IN (${ISO_DATE}, ${DATE}) AND NOT regexp_matches(last, ${literal(spelling.BAD_CLOCK)})
     THEN ${spelling.dayWords('last')} END AS words FROM (${alike})`;
   const dates = `SELECT *, [${DATE_ORDERS.map((order) => spelling.dateOf('words', order)).join()}] AS dates FROM (${days})`;
-  const decades = DATE_ORDERS.map((order, at) => `${order}: year(dates[${at + 1}]) // 10 * 10`);
+  const byOrder = (value: (date: string) => string): string =>
+    `{ ${DATE_ORDERS.map((order, at) => `${order}: ${value(`dates[${at + 1}]`)}`).join()} }`;
   // Aggregates with DISTINCT would take a quarter of a small file's time to set up.
-  const firsts = DATE_ORDERS.map(
-    (order, at) =>
-      `${order}: list_distinct(list(if(day(dates[${at + 1}]) = 1, datediff('month', DATE '0001-01-01', dates[${at + 1}]), -1)))`,
-  );
+  const months = byOrder((date) => `list_distinct(list(datediff('month', DATE '0001-01-01', ${date})))`);
   return `SELECT field, source, kind, fitsFormat, sum(count) AS count, sum(distinct_count) AS distinctCount,
       coalesce(left(min(first), ${MAX_VALUE_LENGTH}), '') AS first, coalesce(left(max(last), ${MAX_VALUE_LENGTH}), '') AS example,
-      kind IN (${PLAIN_NUMBER}, ${ISO_DATE}) AS isPlain, { ${decades.join()} } AS decades, { ${firsts.join()} } AS firsts,
+      kind IN (${PLAIN_NUMBER}, ${ISO_DATE}) AS isPlain, ${byOrder((date) => `year(${date}) // 10 * 10`)} AS decades,
+      ${months} AS months, ${byOrder((date) => `max(coalesce(day(${date}), 2)) = 1`)} AS areFirsts,
       coalesce(list_min(dates) <> list_max(dates), false) AS isAmbiguous
     FROM (${dates})
     GROUP BY field, source, kind, fitsFormat, decades, isAmbiguous,

@@ -8,7 +8,7 @@ import { isZeroLed, separatorsOf, writtenUnit } from './numbers.ts';
 import { samplesOf, VERSION_NAME } from './ranks.ts';
 
 export const CODE_NAME =
-  /(^|_)(code|icd\d*|ids?|sku|upc|ean|gtin|isbn|imei|barcode|zip|zipcode|postal|postcode|plz|(tele)?phone|tel|mobile|fax)(_number|_no)?$|(account|house|serial|invoice|order|part|card)_n(umber|o|r)$/;
+  /(^|_)(code|icd\d*|ids?|sku|upc|ean|gtin|isbn|imei|barcode|zip|zipcode|postal|postcode|plz|(tele)?phone|tel|mobile|fax)(_number|_no)?$|(account|house|serial|invoice|order|part|card)_n(umber|o|r)$|^(gl_)?account$/;
 /** Versions, lists, ZIP+4 codes and telephone numbers. */
 const CODE_SHAPE = /^(\d+([.,])\d+(\2\d+)+([-+]\w.*)?|\d{5}-\d{4}|(?=.*\d[-) ]+\d)\+?[\d() -]{8,})$/;
 /** With fewer codes than this among numbers, they are typing errors. */

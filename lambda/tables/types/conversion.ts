@@ -144,6 +144,8 @@ export async function chooseConventions<Convention>(
     }
     bySource.set(source, unclear ? left : left.slice(0, 1));
   }
-  const disagree = fitting(all, valid).length === 0 || (inColumn.size > 1 && valid.some(isAmbiguous));
+  const common = fitting(all, valid);
+  const hasRival = inColumn.size > 1 || (given !== undefined && !common.includes(given));
+  const disagree = common.length === 0 || (hasRival && valid.some(isAmbiguous));
   return { bySource, isOpen, isMixed: disagree && valid.some(({ source }) => source.parts.length > 1) };
 }

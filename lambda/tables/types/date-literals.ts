@@ -8,7 +8,7 @@ import { StatementError } from '../statement-error.ts';
 
 const DATE_LITERAL = /^\d{4}-\d\d?(?:$|-\d\d?(?:$|[T ]\d))/;
 const DATE_VALUE =
-  /^(?:19|20)\d\d(?:[-/.M]\d\d?(?:$|[-/.]\d)|(?:[01]\d)(?:[0-3]\d)?(?:$|[T ]))|^\d\d?[-/.]\d\d?[-/.]\d{4}|^\/Date\(|^period \d+ of /;
+  /^(?:19|20)\d\d(?:[-/.M]\d\d?(?:$|[-/.]\d)|(?:[01]\d)(?:[0-3]\d)?(?:$|[T ]))|^\d\d?[-/.]\d\d?[-/.]\d{4}|^\/Date\(/;
 const YEAR_LAST = /^\d\d?[-/.]\d\d?[-/.]\d{4}/;
 const TIME_TYPE = /^(DATE|TIME)[^[]*$/;
 const CLOCK = /^\d\d?:\d\d(?::\d\d)?$/;

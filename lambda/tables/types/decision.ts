@@ -19,7 +19,16 @@ import {
   type FieldDoubt,
   TEXT_TYPE,
 } from './conversion.ts';
-import { arePeriods, asRanks, mayBeVersions, RANKS, rankQuestion, samplesOf, VERSION_NAME } from './ranks.ts';
+import {
+  arePeriods,
+  asRanks,
+  isMisranked,
+  mayBeVersions,
+  RANKS,
+  rankQuestion,
+  samplesOf,
+  VERSION_NAME,
+} from './ranks.ts';
 import { RESPELLINGS, spellingQuestion } from './respelt.ts';
 import { asDatesWithSerials, serialChoices, SERIALS } from './serials.ts';
 import { trimmed, withoutWords } from './spellings.ts';
@@ -30,6 +39,8 @@ export const NULL_WORDS = ['NULL', 'null', '(null)', '[NULL]', '<null>', 'NA', '
 const FEW_WORDS = 2;
 /** So few words, if they recur, may be states such as "pending" in a column of amounts. */
 const FEW_STATES = 8;
+/** So many numbers among texts may be amounts, as in the values of key-value pairs. Fewer titles are numbers. */
+const MIN_AMOUNT_SHARE = 0.05;
 
 export const TEXT: Conversion = { type: 'VARCHAR', fits: [], sql: (text) => text };
 /** DuckDB lets this type stand for nearly any other. */
@@ -116,7 +127,8 @@ export async function infer(input: ConversionInput): Promise<Conversion> {
   const isNumber = NUMBER_TYPE.test(conversion.type);
   const isMixed = conversion.isMixed === true;
   const areStates = fits.length > 0 && countOf(strays, 'distinctCount') < Math.min(strayCount, FEW_STATES);
-  if (!isMostlyTyped && !areStates) return { ...asText(input), isMixed };
+  const hasAmounts = isNumber && countOf(fits) >= MIN_AMOUNT_SHARE * strayCount && isMisranked(samplesOf(fits));
+  if (!isMostlyTyped && !areStates && !hasAmounts) return { ...asText(input), isMixed };
 
   const type = isNumber ? 'NUMBER' : conversion.type;
   const noun = isNumber ? 'numbers' : type === 'DATE' ? 'dates' : 'times';
@@ -174,9 +186,11 @@ export async function inferOrder(input: ConversionInput): Promise<Conversion> {
     input.tallies.every(({ kind }) => kind !== 'missing') &&
     fits.every(({ kind, isPlain, first }) => isPlain && (kind === 'date' || (shapes.size === 1 && first >= '0')));
   const request = { type: NUMBER_TYPE.test(type) ? 'NUMBER' : type, isLenient };
-  // TRY_CAST gives NULL for 1,200.50.
+  // TRY_CAST gives NULL for 1,200.50, and a cast of pandas' nan is above all numbers.
   const lost =
-    input.uses.functions.includes('try_cast') && fits.find(({ isPlain, example }) => !isPlain || example.includes(','));
+    input.uses.functions.includes('cast') &&
+    (fits.find(({ isPlain, example }) => !isPlain || example.includes(',')) ??
+      input.tallies.find(({ example }) => fits.length > 0 && /^nan$/i.test(example)));
   if (lost) {
     const cause = `is stored as text such as ${excerpt(lost.example)}, which a cast may not read`;
     return {

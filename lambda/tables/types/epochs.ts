@@ -1,14 +1,17 @@
 // Unix times that some writers count in seconds, and others in milliseconds.
 import type { Tally } from './classifier.ts';
 import { AS_NUMBERS, type Conversion, type FieldDoubt } from './conversion.ts';
-import { replaced, trimmed } from './spellings.ts';
+import { replaced, trimmed, whole } from './spellings.ts';
 
 /** The unit in `types` that asks for this conversion. */
 export const SECONDS = 'seconds';
 /** The years 2011 to 2033. */
-const EPOCH = /^1[3-9]\d{8}(\d{3})?$/;
+export const EPOCH = String.raw`1[3-9]\d{8}(?:\d{3})?`;
 
-export const areEpochs = (samples: string[]): boolean => samples.every((value) => EPOCH.test(value));
+export const areEpochs = (samples: string[]): boolean => samples.every((value) => whole(EPOCH).test(value));
+
+export const secondsIn = (text: string): string =>
+  replaced(trimmed(text), String.raw`^(\d{10})(\d{3})$`, String.raw`\1.\2`);
 
 export function epochQuestion(samples: string[]): FieldDoubt | undefined {
   if (!areEpochs(samples) || new Set(samples.map(({ length }) => length)).size < 2) return undefined;
@@ -21,9 +24,5 @@ export function epochQuestion(samples: string[]): FieldDoubt | undefined {
 }
 
 export function asSeconds(fits: Tally[]): Conversion {
-  return {
-    type: 'DECIMAL(18,3)',
-    fits,
-    sql: (text) => replaced(trimmed(text), String.raw`^(\d{10})(\d{3})$`, String.raw`\1.\2`),
-  };
+  return { type: 'DECIMAL(18,3)', fits, sql: secondsIn };
 }

@@ -37,7 +37,8 @@ const NO_DECIMAL = /^\d+ \d\d?\/\d\d?\b(?! \p{L}{3})|^-?\d\.\d+D[-+]\d+$/u;
 /** The letter after an amount, for each power of 1000. */
 const MULTIPLES = ['k', 'm', '[gb]', 't'];
 /** After other letters, figures are part of a name, such as `item10`. Telephone numbers start with `+`, `(` or 0. */
-const STARTS_WITH_FIGURE = /^[^\p{L}\d/+(]*(?:[qw]|kw|wk|week|day|month|fy|v|(?:np\.\w+|tensor)\()? ?(?!0\d)\d/iu;
+const STARTS_WITH_FIGURE =
+  /^[^\p{L}\d/+(]*(?:[qw]|kw|wk|week|day|month|fy|v|(?:np\.\w+|tensor|\/Date)\()? ?(?!0\d)\d/iu;
 /** `1.10`, `Python 3.10` or `2.0-rc1`, whose dots are no decimal points. */
 const VERSION = String.raw`^[a-z][a-z /_-]*\d+\.\d+$|^v\d|\.\d+\.|^\d+\.\d+(?:[-+][a-z].*)?$`;
 const IS_VERSION = new RegExp(VERSION, 'i');

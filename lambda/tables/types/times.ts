@@ -1,7 +1,7 @@
 // Text as dates, timestamps, times of day and durations.
 import { excerpt } from '../../formats/rows/notes.ts';
 import { list, literal } from '../../sql/sql.ts';
-import { customFormat, type Tally } from './classifier.ts';
+import { customFormat, type Source, type Tally } from './classifier.ts';
 import { type Conversion, type ConversionInput, chooseConventions, type FieldDoubt } from './conversion.ts';
 import { placeholderQuestion } from './placeholders.ts';
 import * as spelling from './spellings.ts';
@@ -13,6 +13,8 @@ const IS_MONTH = /^[^-./ ]+[-./ ]+\d+$/;
 const SHORT_YEAR = /^(?!.*\d{4})/;
 /** Excel puts a year of two digits in the 1900s from 30, and strptime only from 69. */
 const CENTURY_PIVOT = 2030;
+/** The first and the last month of a table may have no day past the 12th. */
+const MIN_SCATTERED_MONTHS = 3;
 
 const ABBREVIATIONS: Record<string, string> = {
   '+00:00': 'Z z UT UTC GMT WET',
@@ -82,12 +84,38 @@ function hasTwoSpellings(dates: Tally[]): boolean {
   return [0, 1].some((at) => [/^0\d$/, /^\d$/].every((shape) => parts.some((own) => shape.test(own[at] ?? ''))));
 }
 
+const monthsOf = (dates: Tally[], order: DateOrder): number[] => [
+  ...new Set(dates.flatMap(({ months }) => months[order])),
+];
+
 /** The order in which the dates are the firsts of over twelve months in turn, and not some days of each January. */
 function monthlyOrder(dates: Tally[]): DateOrder | undefined {
   return DATE_ORDERS.find((order) => {
-    const months = [...new Set(dates.flatMap(({ firsts }) => firsts[order]))];
+    const months = dates.every(({ areFirsts }) => areFirsts[order]) ? monthsOf(dates, order) : [];
     return months.length > 12 && Math.max(...months) - Math.min(...months) === months.length - 1;
   });
+}
+
+/**
+ * Takes back an order that a file has from another, if it scatters the dates over months that no sure date has, and the
+ * other order does not. Gives whether files that were tallied together may hide such a one.
+ */
+function reopenScattered(dates: Tally[], bySource: Map<Source | undefined, DateOrder[]>): boolean {
+  const { sure = [], unsure = [] } = Object.groupBy(dates, ({ decades }) =>
+    decades.dmy === null || decades.mdy === null ? 'sure' : 'unsure',
+  );
+  const known = new Set(sure.flatMap(({ months }) => [...months.dmy, ...months.mdy]));
+  let mayHideOne = false;
+  for (const [source, own] of Map.groupBy(sure.length > 0 ? unsure : [], (tally) => tally.source)) {
+    const [order, other] = bySource.get(source)![0] === 'mdy' ? (['mdy', 'dmy'] as const) : (['dmy', 'mdy'] as const);
+    const [scattered = 0, otherwise = 0] = [order, other].map(
+      (one) => new Set(monthsOf(own, one)).difference(known).size,
+    );
+    if (scattered < MIN_SCATTERED_MONTHS) continue;
+    mayHideOne ||= source.parts.length > 1;
+    if (otherwise < scattered && sure.every((tally) => tally.source !== source)) bySource.set(source, [order, other]);
+  }
+  return mayHideOne;
 }
 
 function orderQuestion(tally: Tally, orders: DateOrder[]): FieldDoubt {
@@ -172,6 +200,7 @@ export async function asDates(input: ConversionInput): Promise<Conversion> {
   const orderOf = (source: Tally['source'] | undefined): DateOrder => bySource.get(source)?.[0] ?? 'dmy';
   const fits = tallies.filter((tally) => ordersOf(tally).includes(orderOf(tally.source)));
   const inferred = fits.filter(({ fitsFormat }) => !fitsFormat);
+  if (!given && reopenScattered(inferred, bySource)) evidence.isMixed = true;
   // Where semicolons part the cells, dots are only written with the day first.
   const isGerman = (tally: Tally): boolean => tally.source.delimiter === ';' && markOf(tally) === '.';
   const unclear = inferred.find(
@@ -183,7 +212,14 @@ export async function asDates(input: ConversionInput): Promise<Conversion> {
   const zoneFor = (zone: string): string => zonesFor(zone).find((one) => one === request?.unit) ?? zonesFor(zone)[0]!;
   const shared = written.find((zone) => zone in SHARED_ABBREVIATIONS && !(isAmerican && zone !== 'IST'));
   const shortYears = inferred.filter((tally) => SHORT_YEAR.test(dayOf(tally)));
-  const distant = shortYears.find(({ decades, source }) => decades[orderOf(source)]! >= CENTURY_PIVOT);
+  const lastYearOf = ({ months, source }: Tally): number => Math.floor(Math.max(...months[orderOf(source)]) / 12) + 1;
+  const nextYear = new Date().getUTCFullYear() + 1;
+  const pivots: Record<string, number> = { '1900s': CENTURY_PIVOT, past: nextYear };
+  // Beside a year such as 75, one that is yet to come may be a year of birth.
+  const limit = shortYears.some((tally) => lastYearOf(tally) < 2000)
+    ? Math.min(nextYear, CENTURY_PIVOT)
+    : CENTURY_PIVOT;
+  const distant = shortYears.find((tally) => lastYearOf(tally) >= limit);
 
   function question(): FieldDoubt | undefined {
     if (unclear)
@@ -196,7 +232,11 @@ export async function asDates(input: ConversionInput): Promise<Conversion> {
       );
     if (shared)
       return unitQuestion(`has times in ${shared}, which several zones are called`, SHARED_ABBREVIATIONS[shared]!);
-    const centuries = { '1900s': 'Years from 30 are in the 1900s', '2000s': 'Years up to 68 are in the 2000s' };
+    const centuries = {
+      '1900s': 'Years from 30 are in the 1900s',
+      '2000s': 'Years up to 68 are in the 2000s',
+      ...(limit < CENTURY_PIVOT && { past: 'No year is in the future' }),
+    };
     return distant && unitQuestion(`has dates such as ${excerpt(distant.example)}, without a century`, centuries);
   }
 
@@ -226,8 +266,8 @@ export async function asDates(input: ConversionInput): Promise<Conversion> {
       if (isPlain && !request?.isLenient) return text;
       const words = spelling.dayWords(text, hasNames);
       let date = spelling.dateOf(words, orderOf(source));
-      if (request?.unit === '1900s') {
-        const isDistant = `year(${date}) >= ${CENTURY_PIVOT} AND NOT regexp_matches(${words}, '\\d{4}')`;
+      if (request?.unit && Object.hasOwn(pivots, request.unit)) {
+        const isDistant = `year(${date}) >= ${pivots[request.unit]} AND NOT regexp_matches(${words}, '\\d{4}')`;
         date = `(${date} - to_years(if(${isDistant}, 100, 0)))::DATE`;
       }
       let value = `${date}::VARCHAR`;

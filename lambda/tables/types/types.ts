@@ -208,9 +208,9 @@ async function typeField(ctx: TableContext, profiles: Profiles, column: string, 
     ? undefined
     : (accents ?? castQuestion(conversion, tallies, uses) ?? fallbackOf(conversion, uses));
   const { question = ofUses, orderQuestion } = conversion;
-  // Only text has a start, so a column in doubt would be compared as it is written.
+  // Only text has a start, and no number is a date, so a column in doubt would be compared as it is written.
   const asText = uses.literals.filter(
-    ({ isPrefix }) => conversion.type === TEXT.type || (isPrefix && conversion.question),
+    ({ isPrefix }) => conversion.type === TEXT.type || (conversion.question && (isPrefix || current.type === 'NUMBER')),
   );
   if (!request) checkDateLiterals(field.path, samplesOf(valuesOf(tallies)), asText);
   const doubts = [orderQuestion, question].flatMap((one) => (one ? doubtOf(one, column, field.path, current) : []));
