@@ -42,9 +42,9 @@ test('the last nanosecond of a month is not in the next', async () => {
   expect((await lake.query({ key, sql, types: { t: 'TIMESTAMP' } })).rows).toEqual([[1]]);
 });
 
-test('a period is the time at which pandas says that it starts', async () => {
+test.each(['periods.parquet', 'periods.feather'])('a period in %s starts when pandas says', async (name) => {
   const starts = Object.values(JSON.parse(read('period-starts.json')));
-  const { rows } = await ask('periods.parquet', 'SELECT epoch_ms(COLUMNS(*)) FROM data');
+  const { rows } = await ask(name, 'SELECT epoch_ms(COLUMNS(*)) FROM data');
   const expected = [0, 1].map((row) => starts.map((column) => Date.parse(`${column[row].replace(' ', 'T')}Z`)));
   expect(rows).toEqual([...expected, starts.map(() => null)]);
 });

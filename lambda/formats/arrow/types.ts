@@ -3,12 +3,11 @@ import { type DataType, type Field, IntervalUnit, Precision, TimeUnit, Type } fr
 import { ToolError } from '../../core/errors.ts';
 import { dateText, decimalText, timestampText, timeText, uuidText } from '../avro/logical.ts';
 import { listMapping, mapMapping, mapping, type Mapping, structMapping } from '../avro/mappings.ts';
+import { periodOf } from './periods.ts';
 
 const DAY = 86_400_000;
 const MAX_DECIMAL_DIGITS = 38;
 const INTEGERS: Record<number, string> = { 8: 'TINYINT', 16: 'SMALLINT', 32: 'INTEGER', 64: 'BIGINT' };
-/** The months in one period of pandas, by the letter of its frequency. */
-const PERIOD_MONTHS: Record<string, number> = { M: 1, Q: 3, Y: 12, A: 12 };
 
 function textMapping(type: string, text: (value: never) => string): Mapping {
   return mapping(type, (value: never) => JSON.stringify(text(value)));
@@ -92,13 +91,17 @@ function typeMapping(type: DataType, blob: Mapping): Mapping {
   }
 }
 
-/** pandas stores a period as its number since 1970. It is read as the day on which it starts. */
-function periodMapping(metadata: string): Mapping | undefined {
-  const [, letter = ''] = /"freq":\s*"([DMQYA])(?:-DEC)?"/.exec(metadata) ?? [];
-  if (letter === 'D') return textMapping('DATE', (days: bigint) => dateText(Number(days)));
-  const months = PERIOD_MONTHS[letter];
-  if (!months) return undefined;
-  return textMapping('DATE', (period: bigint) => dateText(Date.UTC(1970, Number(period) * months) / DAY));
+function periodMapping(metadata: string): Mapping {
+  const { unit, length, shift } = periodOf(metadata);
+  if (unit === 'us' || unit === 'ns') {
+    const [type, digits] = unit === 'us' ? ['TIMESTAMP', 6] : ['TIMESTAMP_NS', 9];
+    return textMapping(type, (number: bigint) => timestampText(number * BigInt(length), digits));
+  }
+  return textMapping('DATE', (number: bigint) => {
+    const count = Number(number) * length + shift;
+    if (unit === 'months') return dateText(Date.UTC(1970, count) / DAY);
+    return dateText(unit === 'weekdays' ? count + 2 * Math.floor((count + 3) / 5) : count);
+  });
 }
 
 /** A column of durations that have nanoseconds is text. */
@@ -112,6 +115,5 @@ function mappingOf({ type, metadata }: Field, blob: Mapping): Mapping {
   const extension = metadata?.get('ARROW:extension:name');
   if (extension === 'arrow.uuid') return textMapping('UUID', (bytes: Uint8Array) => uuidText(Buffer.from(bytes)));
   if (extension !== 'pandas.period') return typeMapping(type, blob);
-  const details = metadata?.get('ARROW:extension:metadata') ?? '';
-  return periodMapping(details) ?? textMapping('VARCHAR', (period: bigint) => `period ${period} of ${details}`);
+  return periodMapping(metadata?.get('ARROW:extension:metadata') ?? '');
 }

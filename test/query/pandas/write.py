@@ -23,6 +23,7 @@ frequencies = ["Y", "Y-JUN", "Q", "Q-MAR", "M", "W", "W-WED", "D", "h", "min", "
 moments = pd.to_datetime(["2026-02-11 10:20:30.123", "1969-11-05 00:00:00.000", None])
 periods = pd.DataFrame({frequency: moments.to_period(frequency) for frequency in frequencies})
 periods.to_parquet(here / "periods.parquet")
+periods.to_feather(here / "periods.feather")
 starts = {name: [str(time) for time in column.dt.start_time[:2]] for name, column in periods.items()}
 pd.Series(starts).to_json(here / "period-starts.json")
 

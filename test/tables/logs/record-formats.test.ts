@@ -134,10 +134,6 @@ describe('Arrow', () => {
       ['1500 nanoseconds', '00:00:00.0000015', '1970-01-01T00:00:00.0000015Z'],
     ]);
   });
-
-  test("has pandas' periods as their first days", async () => {
-    expect(await rows(arrowFile('periods.feather'), 'FROM data')).toEqual([['2026-01-01'], ['2026-02-01']]);
-  });
 });
 
 test('a database with changes in its write-ahead log is not read without them', async () => {

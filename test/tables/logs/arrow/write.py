@@ -3,7 +3,6 @@ import datetime as dt
 from decimal import Decimal
 from pathlib import Path
 
-import pandas as pd
 import pyarrow as pa
 from pyarrow import feather
 
@@ -30,8 +29,6 @@ for codec in ["lz4", "zstd"]:
     feather.write_feather(orders, here / f"{codec}.feather", compression=codec, chunksize=3000)
 with pa.ipc.new_stream(str(here / "stream.arrows"), orders.schema, options=pa.ipc.IpcWriteOptions(compression="lz4")) as out:
     out.write_table(orders, max_chunksize=3000)
-
-pd.DataFrame({"month": pd.period_range("2026-01", periods=2, freq="M")}).to_feather(here / "periods.feather")
 
 nanoseconds = {"took": pa.duration("ns"), "clock": pa.time64("ns"), "at": pa.timestamp("ns", "UTC")}
 feather.write_feather(pa.table({name: pa.array([1500], kind) for name, kind in nanoseconds.items()}), here / "nanoseconds.feather")
