@@ -49,6 +49,7 @@ PUT Jos%25C3%25A9.pdf 100%
 {"url":"https:\/\/x.org\/a%20b%0Ac"}
 a b
 GET /caf\xC3\xA9
+GET /?q=green+tea 'cr\xe8me' black+tea
 `,
   });
   const found = async (pattern) => (await search({ pattern })).matches;
@@ -56,8 +57,21 @@ GET /caf\xC3\xA9
   expect(await found('José.pdf')).toMatchObject([{ line_number: 2, line: 'PUT Jos%25C3%25A9.pdf 100%' }]);
   expect(await found('x.org/a%20b')).toMatchObject([{ line_number: 3 }]);
   expect(await found('café')).toMatchObject([{ line_number: 5 }]);
+  expect(await found('green tea')).toMatchObject([{ line_number: 6 }]);
+  expect(await found('crème')).toMatchObject([{ line_number: 6 }]);
+  expect(await found('black tea')).toEqual([]);
   expect(await found('%20')).toMatchObject([{ line_number: 3 }]);
   expect(await found('a b')).toMatchObject([{ line_number: 3 }, { line_number: 4 }]);
+});
+
+test("a dump's apostrophes are found", async () => {
+  const { search } = await searchable({
+    'a.sql': String.raw`VALUES ('O''Brien');
+VALUES ('O\'Brien');
+VALUES ('', 'Brien');
+`,
+  });
+  expect((await search({ pattern: "O'Brien" })).matches).toMatchObject([{ line_number: 1 }, { line_number: 2 }]);
 });
 
 describe('wraps', async () => {

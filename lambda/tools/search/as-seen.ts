@@ -1,6 +1,5 @@
 // Stored text as a person sees it: without the escapes of JSON and URLs, and colour codes, and with plain signs for typographic ones.
-import { isAscii } from 'node:buffer';
-import { unescape } from 'node:querystring';
+import { isAscii, isUtf8 } from 'node:buffer';
 import { lazy } from '../../core/lazy.ts';
 import { largestThatFits } from '../../core/reply.ts';
 import { BACKSLASH, ESCAPE } from '../../formats/bytes/ascii.ts';
@@ -28,9 +27,9 @@ const PAGE_REACH = 200;
 const MARGIN_LINES = 4;
 const MAX_WORDS_TESTED = 8;
 /** JSON inside a JSON string has its backslashes doubled. */
-const JSON_ESCAPE = /\\{1,2}u([\da-fA-F]{4})|\\(?:\\\\|\\(?=\/))?(["/])|\\([\\nrt])/g;
-/** S3's access logs encode a key twice over, and web servers write other bytes as `\xC3`. */
-const URL_ESCAPES = /(?:(?:%(?:25)?|\\x)[\da-f]{2})+/gi;
+const JSON_ESCAPE = /\\{1,2}u([\da-fA-F]{4})|\\(?:\\\\|\\(?=\/))?(["'/])|\\([\\nrt])/g;
+/** S3's access logs encode a key twice over, and web servers write other bytes as `\xC3`. A query has `+` for a space. */
+const URL_ESCAPES = /(?:(?:%(?:25)?|\\x)[\da-f]{2})+|\+(?<=[=/][^\s"]{1,200})/gi;
 const AFTER_ESCAPE = String.raw`(?:\[[\d;:?]*[A-Za-z]|\(B)`;
 const COLOUR_CODE = new RegExp(`\x1b${AFTER_ESCAPE}`, 'g');
 /** Any number of them, also inside a JSON string. */
@@ -87,7 +86,9 @@ function unescaped(_: string, code?: string, sign?: string, letter?: string): st
 }
 
 function urlDecoded(escapes: string): string {
-  return unescape(escapes.replace(/%25(?=[\da-f]{2})|\\x/gi, '%')).replace(/[\r\n]/g, ' ');
+  const bytes = Buffer.from(escapes.replace(/%25(?=[\da-f]{2})|%|\\x/gi, '').replace('+', '20'), 'hex');
+  // Python and old forms write é as one byte.
+  return bytes.toString(isUtf8(bytes) ? 'utf8' : 'latin1').replace(/[\r\n]/g, ' ');
 }
 
 /** What a literal pattern is compared as. */
@@ -158,7 +159,7 @@ export function asSeen(stored: string, { isWrapped, markup }: TextLook, isLitera
   ];
   const passages = isWrapped && withPassages(seen);
   const joined = passages ? joins.map((join) => replaced(passages, WRAP, (_, hyphen) => join(hyphen))) : [];
-  const inUrls = isLiteral && /%|\\x/.test(stored) ? [replaced(seen, URL_ESCAPES, urlDecoded)] : [];
+  const inUrls = isLiteral && /[%+]|\\x/.test(stored) ? [replaced(seen, URL_ESCAPES, urlDecoded)] : [];
   return [seen, ...inUrls, ...joined].map((one) => replaced(one, TYPOGRAPHIC, (sign) => PLAIN_SIGNS.get(sign)!));
 }
 
@@ -178,7 +179,8 @@ export function hidingTest({ pattern, regex, ignoreCase }: Pattern): (bytes: Buf
     if (!isNarrow && WORD_BREAKERS.some((sign) => bytes.includes(sign))) return true;
     const hasAsciiEscapes = hasEscapes && bytes.includes('\\u00');
     if (hasAsciiEscapes && /\\u00(3\d|[4-7])/.test(text())) return true;
-    const mayDiffer = hasCodes || hasAsciiEscapes || (!isOneWord && (hasEscapes || !isNarrow || bytes.includes('%')));
+    const hasUrlEscapes = (): boolean => bytes.includes('%') || (pattern.includes(' ') && bytes.includes('+'));
+    const mayDiffer = hasCodes || hasAsciiEscapes || (!isOneWord && (hasEscapes || !isNarrow || hasUrlEscapes()));
     return mayDiffer && words.every((word) => word.test(text()));
   };
 }

@@ -61,11 +61,14 @@ function withinOf({ member, parent, path }: Visit): MemberNames {
 
 /** Inside a cell. Two quotes by themselves are an empty one. */
 const DOUBLED_QUOTE = /(?<![,;\t]|^)""|""(?![,;\t]|$)/gm;
+const DOUBLED_APOSTROPHE = /(?<=[\p{L}\d])''/gu;
 
 /** Markup is known by its name or type, since a search that goes on in the middle of it does not see its start. */
 async function lookOf({ source, format }: Pick<Content, 'source' | 'format'>): Promise<TextLook> {
   if (format === 'text' && /\.[ct]sv$/i.test(source.name))
     return { isWrapped: false, markup: { sign: '""', pattern: DOUBLED_QUOTE, seen: () => '"' } };
+  if (format === 'text' && /\.sql$/i.test(source.name))
+    return { isWrapped: false, markup: { sign: "''", pattern: DOUBLED_APOSTROPHE, seen: () => "'" } };
   const [, byName] = /\.(x?html?|xml|svg|rss|kml|gpx)$/i.exec(source.name) ?? [];
   const kind = byName ?? /html|xml/.exec(source.headers?.contentType ?? '')?.[0];
   if (format !== 'text' || !kind) return { isWrapped: formatNamed(format).isWrapped ?? false };
