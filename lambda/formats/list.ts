@@ -44,7 +44,7 @@ export const FORMATS: readonly Format[] = [
   { name: 'text', matches: is.text, extensions: /\.(txt|log)$/i, load: () => import('./plain.ts'), isText: true },
   { name: 'binary', matches: () => true, load: () => import('./binary.ts') },
 
-  { ...log('cloudtrail', /^\s*\{\s*"Records"\s*:\s*\[/, async () => (await jsonLogs()).cloudtrail), memberOption: 'member' },
+  { ...log('cloudtrail', /^\s*\{\s*"Records"\s*:\s*\[/, async () => (await import('./logs/cloudtrail.ts')).cloudtrail), memberOption: 'member' },
   { ...log('cloudwatch', /^(?=[^]*"(messageType|logGroup)")\s*\{(\s*"[^"]*"\s*:\s*("[^"]*"|\[[^\]]*\])\s*,)*\s*"logEvents"\s*:\s*\[/, async () => (await jsonLogs()).cloudwatch), memberOption: 'member' },
   { ...log('dynamodb', /^\s*\{\s*"(Item|Keys|Metadata)"\s*:\s*\{\s*"(WriteTimestampMicros|[^"]*"\s*:\s*\{\s*"([SNB]S?|BOOL|NULL|M|L))"/, async () => (await jsonLogs()).dynamodb), memberOption: 'member' },
   { name: 'html', matchesText: is.html, extensions: /\.html?$/i, rows: async () => (await sheetRows()).html, memberOption: 'sheet' },

@@ -44,4 +44,5 @@ export function jsonObjectSql(members: [name: string, json: string][]): string {
 }
 
 /** A struct, map or list, as DuckDB writes its type. */
+export const INSTANT_TYPE = /^TIMESTAMPTZ|ZONE$/;
 export const NESTED_TYPE = /^(STRUCT|MAP)|\]$/;

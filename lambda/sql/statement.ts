@@ -1,4 +1,5 @@
 import { quote, ToolError } from '../core/errors.ts';
+import { hidesNames } from './column-names.ts';
 import { checkGroupByAll } from './grouping.ts';
 import { withFixedPivots } from './rewrite.ts';
 import { type JsonUses, jsonUses } from './json-usage.ts';
@@ -33,6 +34,8 @@ export interface Statement {
   isWide: boolean;
   /** The data decides which columns it has, so its plan cannot be known in advance. */
   hasOpenPivot: boolean;
+  /** Its result shows each instant as a time of day, without its zone. */
+  showsLocalTimes?: boolean | undefined;
   /** The order of its result's rows may be part of the answer. */
   isOrdered: boolean;
   /** The names of the columns whose values it does more with than pass them through. Absent when any may be. */
@@ -42,6 +45,8 @@ export interface Statement {
   /** The used columns that the statement sorts or compares by size as they are. */
   ranked?: ReadonlySet<string> | undefined;
   aggregated: ReadonlySet<string>;
+  /** It has a list of aliases, or aggregates COLUMNS(). */
+  hidesNames: boolean;
   uses: ColumnUses;
   jsonUses: JsonUses;
 }
@@ -67,7 +72,7 @@ function stringArgument({ arguments: [first, ...others] = [] }: Node): string | 
 
 /** Has DuckDB parse the statement, and refuses all but one query that reaches nothing but these tables. */
 export async function inspectStatement(session: Session, sql: string, tables: string[]): Promise<Statement> {
-  const statement: Omit<Statement, 'aggregated' | 'uses' | 'jsonUses'> = {
+  const statement: Omit<Statement, 'aggregated' | 'hidesNames' | 'uses' | 'jsonUses'> = {
     sql,
     reads: [],
     selects: [],
@@ -186,6 +191,7 @@ export async function inspectStatement(session: Session, sql: string, tables: st
   return {
     ...statement,
     aggregated: aggregatedColumns(statement.tree ?? statement.selects),
+    hidesNames: hidesNames(tree),
     uses: columnUses(tree),
     jsonUses: jsonUses(tree),
   };

@@ -99,7 +99,9 @@ function rivalsOfKeys(isNamed: IsNamed, { parts }: Table): Rival[] {
       return part!.ownColumns ? [[name], ...below] : below;
     }),
   );
-  return groupBy(paths, (path) => path.map(lettersOf).join('.')).flatMap((alike) => {
+  // MongoDB names a number's key after its type.
+  const idOf = (key: string): string => lettersOf(key.replace(/^\$number.*/, '$number'));
+  return groupBy(paths, (path) => path.map(idOf).join('.')).flatMap((alike) => {
     const own = alike.find((path) => isNamed(path.at(-1)!));
     const others = alike.map((path) => path.at(-1)!).filter((key) => own && fold(key) !== fold(own.at(-1)!));
     return others.map((other) => ({ column: own![0]!, name: own!.at(-1)!, other }));

@@ -33,6 +33,9 @@ export interface Table {
   hasKeyColumn?: boolean | undefined;
 }
 
+/** macOS stores accents apart from their letters, which nobody types. */
+const nameOf = (column: StoredColumn): string => column.name.normalize();
+
 /** A name that is taken gets a number, and one that a folder has gets a suffix: the folder's is the one that prunes. */
 function distinctNames(names: string[], folders: ReadonlyMap<string, unknown>): string[] {
   const written = new Set(names.map(fold));
@@ -44,6 +47,15 @@ function distinctNames(names: string[], folders: ReadonlyMap<string, unknown>): 
     taken.add(fold(free));
     return free;
   });
+}
+
+/** What files call the second of two names that differ only in case. It keeps that name in files that lack the first. */
+function caseTwins(parts: Part[]): Map<string, string> {
+  const headers = [...new Set(parts.map(({ layout }) => layout))].map(({ columns }) => [
+    ...new Set(columns.map(nameOf)),
+  ]);
+  const names = [...new Set(headers.filter((own) => new Set(own.map(fold)).size < own.length).flat())];
+  return new Map(distinctNames(names, new Map()).map((own, at) => [names[at]!, own]));
 }
 
 /** The parts with other columns. Those of one layout and the same partition columns still share a layout. */
@@ -99,11 +111,13 @@ export function assembleTable(
     throw new ToolError('Unsupported', message, 'Check them with s3_read_object.');
   }
   const spellings = new Map(partitions.columns.map((folder) => [fold(folder.name), folder.name]));
-  // macOS stores accents apart from their letters, which nobody types.
-  const nameOf = (column: StoredColumn): string => column.name.normalize();
   const named = options.rename ? mapColumns(given, (stored) => renamed(stored, options)) : given.parts;
+  const twins = caseTwins(named);
   const parts = mapColumns({ parts: named, partitions }, (stored, folders, key) =>
-    distinctNames(stored.map(nameOf), folders).map((own, index) => {
+    distinctNames(
+      stored.map(nameOf).map((one) => twins.get(one) ?? one),
+      folders,
+    ).map((own, index) => {
       const written = nameOf(stored[index]!);
       if (own !== written)
         notes.add(

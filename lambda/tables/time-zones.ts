@@ -1,6 +1,8 @@
 // An instant is the same everywhere, but its day is not: 23:30 on 31 March at -07:00 is in April in UTC.
 import { quote } from '../core/errors.ts';
 import type { TableDoubt } from '../formats/rows/options.ts';
+import type { Uses } from '../sql/uses.ts';
+import { StatementError } from './statement-error.ts';
 
 const MAX_ZONES = 3;
 /** Offsets that lie this close, in minutes, may be the summer and winter of one place. */
@@ -52,4 +54,18 @@ export function timeZoneDoubt(column: string, written: string[]): TableDoubt | u
     message: `Column ${quote(column)} holds times at ${written.slice(0, MAX_ZONES).join(', ')}, whose day and hour depend on the zone. time_zone takes any IANA name.`,
     readings: [{ meaning: 'Days and hours in UTC', arguments: { time_zone: 'UTC' } }, first, ...others],
   };
+}
+
+/** CloudFront has an instant in two columns. Each alone is in UTC, whatever the zone of the call. */
+export function checkSplitTimes(
+  types: Map<string, Set<string>>,
+  isUsed: (column: string) => boolean,
+  time: Uses,
+): void {
+  const isSplit = types.get('date')?.has('DATE') && types.get('time')?.has('TIME WITH TIME ZONE');
+  if (isSplit && ['date', 'time'].some(isUsed) && !time.functions.includes('+'))
+    throw new StatementError(
+      '"date" and "time" are in UTC, and not in time_zone.',
+      'Use date + time, as in (date + time)::DATE.',
+    );
 }

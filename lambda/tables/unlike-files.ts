@@ -14,6 +14,8 @@ const NAMED_COLUMNS = 3;
 /** A choice is offered for this many kinds of file, and may list this many keys. */
 const MAX_KINDS = 4;
 const MAX_EXCLUDED = 100;
+/** Of two files, one may have renamed its first column. */
+const MIN_BREAKDOWNS = 3;
 
 /** Objects with the same or like columns, by their folded names. */
 interface FileKind {
@@ -40,6 +42,12 @@ function likeColumns(same: FileKind[]): FileKind[] {
     else kinds.push({ columns, keys });
   }
   return kinds;
+}
+
+/** A report's tables by country, by device and by day each have a first column of their own, and then the same figures. */
+function areBreakdowns(same: FileKind[]): boolean {
+  const others = new Set(same.map(({ columns }) => [...columns].slice(1).join('\0')));
+  return same.length >= MIN_BREAKDOWNS && 2 * others.size <= same.length && !others.has('');
 }
 
 function listed(names: string[]): string {
@@ -111,11 +119,12 @@ export function compareFiles(ctx: TableContext, table: Table, isListed: boolean)
     if (absent.length > 0) for (const key of keys) ctx.notes.add(`No column ${listed(absent)}, so NULL there.`, key);
   }
   if (isListed) return;
-  const kinds = likeColumns(same).filter(
+  const areApart = areBreakdowns(same);
+  const kinds = (areApart ? same : likeColumns(same)).filter(
     ({ keys }, index) => index === 0 || !keys.every((key) => isKept(ctx.options, key)),
   );
   // Many kinds that share a column are one stream of records whose shapes vary.
   const isStream =
     kinds.length > MAX_KINDS && kinds.map(({ columns }) => columns).reduce((a, b) => a.intersection(b)).size > 0;
-  if (kinds.length > 1 && !isStream) ctx.doubts.push(unlikeDoubt(kinds));
+  if (kinds.length > 1 && (areApart || !isStream)) ctx.doubts.push(unlikeDoubt(kinds));
 }

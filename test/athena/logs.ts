@@ -11,7 +11,10 @@ import {
 } from '../tables/logs/samples.ts';
 
 export const LOG_SAMPLES = {
-  alb: text([albLine(), albLine({ target: '- -1 -1 -1 503 -', request: '- - - ', tail: '' })]),
+  alb: text([
+    albLine({ agent: String.raw`a \x22caf\xC3\xA9\x22 \\ \x96` }),
+    albLine({ target: '- -1 -1 -1 503 -', request: '- - - ', tail: '' }),
+  ]),
   elb: text(ELB_LINES),
   nlb: text([NLB_LINE]),
   s3_access: text([

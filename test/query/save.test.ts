@@ -204,3 +204,13 @@ test.each(['TIMESTAMPTZ', 'TIMESTAMPTZ_NS'])('a workbook has a %s in time_zone, 
   expect(notes).toEqual([expect.stringContaining('time_zone')]);
   expect((await query({ key })).rows).toEqual([['2026-03-02T08:30:00']]);
 });
+
+test("a workbook asks for the zone of times that it would show in another than the file's", async () => {
+  await data.put('zoned/a.csv', 't,n\n2026-03-31 22:30:00 -0400,10\n');
+  const args = (key, sql, more) => argsOf(key, sql, { prefix: 'zoned/', ...more });
+  const { choices } = await agent.fails('Ambiguous', SAVE, args('zoned.xlsx', 'FROM data'));
+  await agent.call(SAVE, args('zoned.xlsx', 'FROM data', choices[1].arguments));
+  expect((await query({ key: 'zoned.xlsx', sql: 'SELECT t FROM data' })).rows).toEqual([['2026-03-31T22:30:00']]);
+  const counted = await agent.call(SAVE, args('counted.xlsx', 'SELECT count(t) FROM data'));
+  expect(counted.row_count).toBe(1);
+});

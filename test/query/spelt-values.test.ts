@@ -1,6 +1,7 @@
 // A statement may expect a value as its file spells it. It never gets an answer that only the table's spelling gives.
 import { expect, test } from 'vitest';
-import { accessLine, albLine, text } from '../tables/logs/samples.ts';
+import { accessLine, albLine, CLOUDFRONT_LINES, text } from '../tables/logs/samples.ts';
+import { sqliteFile } from '../tables/logs/databases.ts';
 import { openOutcomes } from './delimited-outcomes.ts';
 import { parquet } from './lake.ts';
 
@@ -182,4 +183,74 @@ test("an error in a statement on CloudTrail's events is not that of their envelo
     Records: [{ eventVersion: '1.08', eventSource: 's3', eventName: 'a', eventTime: '2026-03-02T09:00:00Z' }],
   });
   expect(await outcome(trail, count("eventTime LIKE '2026%'"), 'a.json')).toMatch(/No function matches/);
+});
+
+const nextYear = String(new Date().getUTCFullYear() + 1).slice(2);
+
+test.each([
+  [
+    'k,v\nname,Ann\ncity,Rome\nprice,9.50\nname,Bob\ncity,Oslo\nprice,120\n',
+    "max(v) FILTER (k = 'price')",
+    ['9.50', '120'],
+  ],
+  [`k,v\n${Array.from({ length: 60 }, (_, at) => `a,Film ${at}\n`).join('')}a,300\na,1917\n`, 'min(v)', '1917'],
+  ['k,account\na,4000.10\nb,4000.1\nc,5000.20\n', 'count(DISTINCT account)', '3'],
+  ['k,t\na,/Date(1772400000000)/\nb,/Date(999999999000)/\n', 'arg_max(k, t)', ['b', 'a']],
+  ['k,t\na,2026-03-31 23:00\nb,2026-03-31 24:00\n', 'max(t)', '2026-04-01T00:00:00'],
+  ['k,t\na,2026-03-01T10:00:00Z\nb,1775000000\nc,2026-03-02T10:00:00Z\n', 'arg_max(k, t)', ['c', 'c', 'b']],
+  [`k,d\na,15-Mar-${nextYear}\nb,20-Jun-75\n`, 'min(year(d))', expect.arrayContaining([`19${nextYear}`, '1975'])],
+  ['k,d\na,15-Mar-28\nb,20-Jun-25\n', 'max(year(d))', '2028'],
+])('values that text would misrank or merge: %#', async (file, value, expected) => {
+  expect(await outcome(file, { sql: `SELECT ${value} FROM data` })).toEqual(expected);
+});
+
+test('days of eight digits in strings are not compared with a date', async () => {
+  const records = '{"d":"20260301"}\n{"d":"20260302"}\n';
+  expect(await outcome(records, count("d >= '2026-03-02'"), 'a.jsonl')).toMatch(/^QueryError: .*compare rightly/);
+  expect(await outcome(records, count("d >= '20260302'"), 'a.jsonl')).toBe('1');
+});
+
+test("a cast of pandas' nan in stored strings is a question", async () => {
+  const file = await parquet("SELECT unnest(['9.5', 'nan', '100.5']) AS a");
+  expect(await outcome(file, count('a::DOUBLE > 50'), 'a.parquet')).toEqual(['2', '1']);
+});
+
+test("a load balancer's escapes in a user agent are decoded", async () => {
+  const log = text([albLine({ agent: String.raw`a \x22b\x22` })]);
+  expect(await outcome(log, { sql: 'SELECT user_agent FROM data' }, 'a.log')).toBe('a "b"');
+});
+
+test.each([
+  ["date = '2026-03-01'", expect.stringMatching(/^QueryError: .*in UTC/)],
+  ['hour(time) = 23', expect.stringMatching(/^QueryError: .*in UTC/)],
+  ["(date + time)::DATE = '2026-03-01'", '2'],
+  ['sc_status = 200', '1'],
+])("CloudFront's day in another zone: %s", async (condition, expected) => {
+  const args = { ...count(condition), time_zone: 'Pacific/Honolulu' };
+  expect(await outcome(text(CLOUDFRONT_LINES), args, 'a.log')).toEqual(expected);
+});
+
+test.each([
+  ["SELECT count(*) FROM data WHERE e = 'a@x'", '2'],
+  ["SELECT count(*) FROM data WHERE f = 'a@x'", '1'],
+  ['SELECT count(DISTINCT e), count(DISTINCT f) FROM data', '2|3'],
+  ['SELECT count(*) FROM data GROUP BY e ORDER BY 1', '1 / 2'],
+  ['SELECT e FROM data', 'A@x / a@x / b@x'],
+])("SQLite's NOCASE holds: %s", async (sql, expected) => {
+  const file = sqliteFile(`CREATE TABLE t (e TEXT COLLATE NOCASE, f TEXT);
+    INSERT INTO t VALUES ('A@x', 'A@x'), ('a@x', 'a@x'), ('b@x', 'b@x')`);
+  expect(await outcome(file, { sql }, 'a.db')).toBe(expected);
+});
+
+test.each([
+  ['SELECT count(DISTINCT who) FROM data', {}, expect.stringMatching(/^QueryError: .*accents/)],
+  ['SELECT who, count(*) FROM data GROUP BY 1', {}, expect.stringMatching(/^QueryError: .*accents/)],
+  ['SELECT count(*) FROM data a JOIN data b USING (who)', {}, expect.stringMatching(/^QueryError: .*accents/)],
+  ['SELECT count(DISTINCT who) FROM data', { types: { who: 'VARCHAR IN nfc' } }, '1'],
+  ['SELECT count(DISTINCT who) FROM data', { types: { who: 'VARCHAR' } }, '2'],
+  ['SELECT count(DISTINCT nfc_normalize(who)) FROM data', {}, '1'],
+  ['SELECT count(DISTINCT apart) FROM data', {}, '1'],
+])('stored strings that differ only in how they store accents: %s %j', async (sql, args, expected) => {
+  const file = await parquet("SELECT 'Jose' || chr(769) AS apart, unnest([apart, 'José']) AS who");
+  expect(await outcome(file, { sql, ...args }, 'a.parquet')).toEqual(expected);
 });

@@ -21,6 +21,15 @@ describe.each(Object.keys(WRITERS))('in %s', (ending) => {
   test.each([
     ['SELECT sum(amount) FROM data', refusal('"amount" is in "JPY" and in "USD", as "Currency Code" shows')],
     ['SELECT max(amount::DOUBLE) FROM data', refusal('JPY')],
+    ["SELECT sum(COLUMNS('amount|qty')) FROM data", refusal('JPY')],
+    ["SELECT sum(COLUMNS('amount$')) FROM data WHERE qty < 6", '37'],
+    ["SELECT max(COLUMNS('^land')) FROM data", 'us'],
+    ['WITH t(a) AS (SELECT amount FROM data) SELECT sum(a) FROM t', refusal('JPY')],
+    ['SELECT sum(a) FROM (SELECT amount FROM data UNION ALL SELECT amount FROM data) t(a)', refusal('JPY')],
+    [
+      'WITH t(c, a) AS (SELECT "currency code", amount FROM data) SELECT sum(a) FROM t GROUP BY c ORDER BY c',
+      '900 / 37',
+    ],
     ['SELECT land FROM data ORDER BY amount DESC LIMIT 1', refusal('JPY')],
     ['SELECT land, sum(amount) AS s FROM data GROUP BY ALL ORDER BY s LIMIT 1', refusal('JPY')],
     ['SELECT arg_max(land, amount) FROM data', refusal('JPY')],
@@ -393,4 +402,11 @@ test('a Parquet column that only its case tells from another is not taken for th
   const twins = Buffer.from(bytes.toString('latin1').replaceAll('qz', 'ID'), 'latin1');
   expect(await outcome(twins, { sql: 'SELECT sum("ID") FROM data' }, 'a.parquet')).toEqual(refusal('"ID_2"'));
   expect(await outcome(twins, { sql: 'SELECT sum(ID_2) FROM data' }, 'a.parquet')).toBe('10');
+});
+
+test.each([
+  ['SELECT sum(a) FROM data t(a, c)', refusal('"amount" is in "BTC" and in "ETH", as "asset" shows')],
+  ['SELECT sum(a) FROM data t(a, c) GROUP BY c ORDER BY c', '2 / 30'],
+])('amounts under a list of aliases: %s', async (sql, expected) => {
+  expect(await outcome('amount,asset\n2,BTC\n30,ETH\n', { sql })).toEqual(expected);
 });

@@ -236,6 +236,11 @@ function namesIn(rows: Row[], index: number): string[] {
   return cells.map((cell, column) => cell || (isLabel(above.cells[column]) ? above.cells[column]! : ''));
 }
 
+export const headerOrData = (line: number): TableDoubt['readings'] => [
+  { meaning: `Line ${line} is the header`, arguments: { header_row: line } },
+  { meaning: 'There is no header', arguments: { header_row: 0 } },
+];
+
 /** @param delimiter Absent for a sheet. */
 export function findHeading(rows: Row[], options: TableOptions, delimiter?: string): Heading {
   if (options.header_row !== undefined) {
@@ -260,8 +265,7 @@ export function findHeading(rows: Row[], options: TableOptions, delimiter?: stri
   if (delimiter && hasRowNames(first, below, delimiter))
     return { titleCount, headerCount: 1, names: ['', ...first.cells] };
 
-  const asHeader = { meaning: `Line ${first.line} is the header`, arguments: { header_row: first.line } };
-  const asData = { meaning: 'There is no header', arguments: { header_row: 0 } };
+  const [asHeader, asData] = headerOrData(first.line);
   const role = roleOf(first, below);
   // Hive writes no header.
   if (role.endsWith('data') || (delimiter === '\x01' && role !== 'header')) {

@@ -3,7 +3,7 @@ import type { TableContext } from '../rows/context.ts';
 import type { TableDoubt } from '../rows/options.ts';
 import { groupBy, type Part } from '../rows/part.ts';
 import type { Copy } from '../rows/reader.ts';
-import { type Heading, USUAL_NAME } from './header.ts';
+import { type Heading, headerOrData, USUAL_NAME } from './header.ts';
 
 interface Top {
   key: string;
@@ -34,10 +34,6 @@ interface Consensus {
 
 /** Spark and Redshift write no header unless they are told to. */
 const HEADERLESS_WRITER = /(^|\/)part-\d{5}\b[^/]*$|\d{4}_part_\d+[^/]*$/;
-const HEADER_OR_DATA: TableDoubt['readings'] = [
-  { meaning: 'Line 1 is the header', arguments: { header_row: 1 } },
-  { meaning: 'There is no header', arguments: { header_row: 0 } },
-];
 
 const textOf = ({ first }: Top): string => JSON.stringify(first);
 
@@ -60,7 +56,7 @@ async function follow(top: Top, { names, repeated, hasNone }: Consensus, ctx: Ta
   }
   const isUnsure = heading.isWeak && heading.titleCount === 0 && !top.first.some((cell) => USUAL_NAME.test(cell));
   const mayLackHeader = isUnsure && HEADERLESS_WRITER.test(key);
-  const readings = heading.readings ?? (mayLackHeader ? HEADER_OR_DATA : undefined);
+  const readings = heading.readings ?? (mayLackHeader ? headerOrData(1) : undefined);
   if (readings && !(heading.isWeak && repeated.has(textOf(top)))) {
     const message = 'The first rows do not show whether there is a header, or where.';
     ctx.doubts.push({ kind: 'header', key, message, readings });

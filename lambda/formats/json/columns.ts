@@ -23,6 +23,8 @@ interface RecordFormat {
   usualKeys?: string[];
   /** The format knows only text, so a string is no sign that a value is not a number. */
   isUntyped?: boolean;
+  /** The columns whose texts are equal in any letter case. */
+  caseless?: string[] | undefined;
 }
 
 type RowMembers = Parameters<typeof rowScan>[1];
@@ -70,6 +72,7 @@ function layoutOf(ctx: TableContext, all: Rows[], fields: Map<string, Shape>, fo
       sql: text,
       json,
       declared: declared(declaredType(shape)),
+      isCaseless: format.caseless?.includes(name),
       ...(format.isUntyped && { nullMarks: [''] }),
     };
     if (ctx.options.as_written || !(shape.kinds & (ARRAY | OBJECT))) return plain;

@@ -1,13 +1,15 @@
 // An export or an API's reply is often one object around the rows that are meant. Nothing in the file says so.
 import { quote } from '../../core/errors.ts';
 import { CLOSE_BRACKET, OPEN_BRACE, OPEN_BRACKET } from '../bytes/ascii.ts';
+import type { TableContext } from '../rows/context.ts';
 import type { TableDoubt } from '../rows/options.ts';
+import type { Input } from '../rows/reader.ts';
 import { areColumns, BY_COLUMNS } from './by-columns.ts';
 import { membersOf } from './members.ts';
 import { skipSpace } from './syntax.ts';
 
 /** The value of `member` for the JSON as it is stored. */
-export const PLAIN_JSON = '.';
+const PLAIN_JSON = '.';
 /** The value of `member` for the records of the lists in a list. */
 export const INNER_LISTS = '[][]';
 /** Keys by which an API's reply leads to the next, and the others that it has beside its rows. */
@@ -75,4 +77,18 @@ export function envelopeDoubt(paths: string[], memberPrefix: string): TableDoubt
       ...others,
     ],
   };
+}
+
+/** A statement that names the envelope does not fit the events, and then gets the JSON as it is stored. */
+export function offerPlainJson({ doubts }: TableContext, { format, memberPrefix }: Input, envelope: string): void {
+  if (format) return;
+  doubts.push({
+    kind: 'envelope',
+    hasDefault: true,
+    message: `The rows are inside ${envelope}.`,
+    readings: [
+      { meaning: `The rows inside ${envelope}`, arguments: {} },
+      { meaning: 'The JSON as it is stored', arguments: { member: memberPrefix + PLAIN_JSON } },
+    ],
+  });
 }

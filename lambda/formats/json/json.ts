@@ -1,6 +1,6 @@
 // JSON Lines, lists of records, and records at a path inside an object.
 import { quote, ToolError } from '../../core/errors.ts';
-import { OPEN_BRACE, OPEN_BRACKET } from '../bytes/ascii.ts';
+import { OPEN_BRACE, OPEN_BRACKET, QUOTE } from '../bytes/ascii.ts';
 import { either } from '../grid/findings.ts';
 import type { TableDoubt } from '../rows/options.ts';
 import type { TableReader } from '../rows/reader.ts';
@@ -11,7 +11,7 @@ import { listHeading } from './list-rows.ts';
 import { totalsFor } from './record-totals.ts';
 import { RecordWriter } from './record-writer.ts';
 import { copyRecords, type RecordReader, type RecordsCopy } from './records.ts';
-import { skipValue } from './syntax.ts';
+import { parseJson, skipValue, stringAt } from './syntax.ts';
 
 const LINES_NAME = /\.(jsonl|ndjson)(\.\w+)?$/i;
 /** The line before each document in a bulk file of Elasticsearch or OpenSearch. */
@@ -33,6 +33,12 @@ function pathOf(member = ''): string {
   return member === INNER_LISTS ? member : member.replace(BY_COLUMNS, '').replace(/^\$$|^\$?\.|\[\*?\]/g, '');
 }
 
+/** Among objects, a string may be one that was encoded twice. */
+function objectIn(bytes: Buffer, start: number): string | undefined {
+  const text = stringAt(bytes, start, skipValue(bytes, start));
+  return text.startsWith('{') && parseJson(text) !== undefined ? text : undefined;
+}
+
 export const json: TableReader<JsonCopy> = {
   async copy(input, ctx) {
     const { member, invalid } = ctx.options;
@@ -41,6 +47,7 @@ export const json: TableReader<JsonCopy> = {
     const writer = new RecordWriter(ctx, input);
     // A file whose columns are named for it has only records.
     if (!input.columnNames) writer.totals = totalsFor(ctx, writer.placeOf);
+    const hasObjects = /^\{/m.test(input.head) && member === undefined;
     let onlyObject: [bytes: Buffer, start: number] | undefined;
     let headingLeft: number | undefined;
     let pagePaths: string[] | undefined;
@@ -52,6 +59,11 @@ export const json: TableReader<JsonCopy> = {
       }
       if (isBulk && invalid === 'skip' && BULK_ACTION.test(bytes.toString('latin1', start, start + 40)))
         return skipValue(bytes, start);
+      const encoded = hasObjects && bytes[start] === QUOTE && keyStart === undefined && objectIn(bytes, start);
+      if (encoded) {
+        writer.addRecord(encoded);
+        return skipValue(bytes, start);
+      }
       if (headingLeft === undefined) {
         const isList = bytes[start] === OPEN_BRACKET && keyStart === undefined;
         const heading = isList ? listHeading(ctx, input.key, bytes, start) : undefined;

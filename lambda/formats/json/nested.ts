@@ -179,13 +179,18 @@ export function planOf(shape: Shape, position: Position, leaves: Leaf[], wanted:
     };
   }
 
-  if (ownKey && isComputed && !(valueKinds & LITERAL)) {
+  if (ownKey && isComputed && (!(valueKinds & LITERAL) || ownKey.startsWith('$number'))) {
     const isObject = (parsed: string): string => `json_type(${parsed}) = 'OBJECT'`;
     return { structure: 'JSON', build: failing((parsed) => `(${parsed} ->> '$')`, isObject, expanded) };
   }
 
   if (valueKinds === OBJECT || valueKinds === 0) return asJson;
-  if (valueKinds & STRING && valueKinds & (ARRAY | OBJECT) && isIn(jsonUses?.json) && !isIn(jsonUses?.typed))
+  if (
+    valueKinds & (STRING | LITERAL) &&
+    valueKinds & (ARRAY | OBJECT) &&
+    isIn(jsonUses?.json) &&
+    !isIn(jsonUses?.typed)
+  )
     return { structure: 'JSON', build: (parsed, convert) => asJson.build(decoded(parsed), convert) };
 
   const texts = select((parsed) => originalText(shape, parsed));

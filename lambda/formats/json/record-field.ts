@@ -1,5 +1,6 @@
 // What is known of a place in JSON records, and what its values are called in the rows for DuckDB.
 import { MAX_COLUMNS } from '../rows/reader.ts';
+import type { Family } from './lone-records.ts';
 import type { Shape } from './shape.ts';
 
 /**
@@ -34,6 +35,7 @@ export class RecordField implements Shape {
   openings: Record<keyof typeof PREFIXES, Buffer> | null | undefined;
   /** The top-level fields whose keys differ only in case or padding, this one among them. */
   twins: RecordField[] | undefined;
+  family: Family | undefined;
   /** What `rename` makes of the key, once that is known. */
   newKey: string | undefined;
   readonly key: string;

@@ -8,19 +8,13 @@ import { isLabelAt } from '../totals/signs.ts';
 import { createTotals, type Totals } from '../totals/totals.ts';
 import type { Cells } from '../rows/cells.ts';
 import type { TableContext } from '../rows/context.ts';
+import { Families, type WrittenRecord } from './lone-records.ts';
 import { cellsOf, itemsOf, type RecordMember } from './members.ts';
 import { isNull, stringAt } from './syntax.ts';
 
 /** How many of a record's first values are looked at. */
 export const MAX_WIDTH = 32;
 const BATCH_ROWS = 128;
-
-/** A record's number, and where its row starts and ends in the copy. */
-interface WrittenRecord {
-  line: number;
-  start: number;
-  end: number;
-}
 
 const textOf: Cells['textOf'] = (bytes, start, end) => {
   if (bytes[start - 1] === QUOTE) return stringAt(bytes, start - 1, end + 1);
@@ -33,6 +27,7 @@ export class RecordTotals {
   /** Where each value of that record starts and ends, without its quotes. */
   readonly bounds = new Int32Array(2 * MAX_WIDTH);
   survey: Survey | undefined;
+  readonly families = new Families();
   private width = 0;
   private amounts = new Float64Array(0);
   /** Of the records that are held: where each one's row starts and ends, and the cells of the first and the labelled. */
@@ -147,8 +142,12 @@ export class RecordTotals {
     const found = this.survey!.finish(this.totals.finish(key));
     const findings = createFindings(this.ctx, key);
     const leftOut = findings.settleTotals(isWhole ? found : { ...found, doubtful: [] });
+    const { invalid } = this.ctx.options;
+    const known = new Set([...found.totals, ...found.doubtful].map(({ start }) => start));
+    const lone = invalid === 'keep' ? [] : this.families.loneRecords().filter(({ start }) => !known.has(start));
+    for (const { line } of lone) findings.count(invalid ? 'skipped' : 'lone', line);
     findings.report();
-    return leftOut;
+    return invalid ? [...leftOut, ...lone] : leftOut;
   }
 }
 

@@ -22,6 +22,7 @@ import { MAX_COLUMNS } from '../rows/reader.ts';
 import { RowWriter } from '../rows/row-files.ts';
 import { PlainRecords } from './plain-records.ts';
 import { hasTwinInRecord, memberName, PREFIXES, RecordField } from './record-field.ts';
+import { addToFamily } from './lone-records.ts';
 import { itemsOf } from './members.ts';
 import {
   ARRAY,
@@ -79,6 +80,7 @@ export class RecordWriter extends RowWriter {
   private generalCount = 0;
   private nestedKeyCount = 0;
   private plain: PlainRecords | undefined;
+  private modelKey: RecordField | undefined;
   /** How many more records were like the model than not. */
   private balance = 0;
   /** How many objects the general reader has read, and at how many it takes the next model. */
@@ -239,6 +241,7 @@ export class RecordWriter extends RowWriter {
     if (end === 0) return 0;
     this.addWritten(plain.rowEnd);
     totals?.addPlain(bytes, rowStart, this.size());
+    if (this.modelKey?.family) addToFamily(this.modelKey.family, this.count, rowStart, this.size());
     return end;
   }
 
@@ -248,6 +251,7 @@ export class RecordWriter extends RowWriter {
     this.nextModel *= 2;
     const isInOrder = members.every((one, at) => at === 0 || one.start > members[at - 1]!.start);
     this.plain = members.length > 0 && isInOrder ? new PlainRecords(bytes, start, end, members) : undefined;
+    this.modelKey = members[0];
     this.balance = FIRST_MODEL;
     this.totals?.row.fill(EMPTY);
   }
@@ -275,6 +279,9 @@ export class RecordWriter extends RowWriter {
     this.endRow();
     this.generalCount++;
     this.totals?.add(bytes, items ?? members, rowStart, this.size());
+    // Keys that find no room among the columns are made anew for each record.
+    if (members[0] && this.totals && !(this.root.kinds & OVERFLOW))
+      addToFamily(this.totals.families.of(members), this.count, rowStart, this.size());
     if (isObject && keyStart === undefined) this.takeModel(bytes, start, end, members);
     return end;
   }

@@ -158,3 +158,12 @@ export function skipValue(bytes: Buffer, start: number, depth = 0): number {
   }
   return at + 1;
 }
+
+/** Nothing if the text is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

@@ -84,6 +84,8 @@ const CLF_TIME: LogField = {
 };
 
 const textColumns = (names: string): LogColumn[] => words(names).map((name) => ({ name, type: 'VARCHAR' }));
+const escapedColumns = (names: string): LogColumn[] =>
+  textColumns(names).map((column) => ({ ...column, decode: 'escapes' }));
 
 function httpFields(target: 'target' | 'backend'): LogField[] {
   return [
@@ -97,7 +99,7 @@ function httpFields(target: 'target' | 'backend'): LogField[] {
       pattern: '"([^ "]*)(?: ([^ ]*(?: [^ "]*)*?) ([^ "]*) ?)?"',
       columns: textColumns('request_verb request_url request_proto'),
     },
-    USER_AGENT,
+    { ...USER_AGENT, columns: escapedColumns('user_agent') },
     ...bare('ssl_cipher ssl_protocol'),
   ];
 }
@@ -157,9 +159,6 @@ export const LINE_LOGS = {
 
 /** Apache writes a quote inside as \", and nginx as \x22. */
 const ESCAPED = String.raw`[^"\\]*(?:\\.[^"\\]*)*`;
-
-const escapedColumns = (names: string): LogColumn[] =>
-  textColumns(names).map((column) => ({ ...column, decode: 'escapes' }));
 
 /** With nginx's names. Apache's common format ends before the referer, and its vhost_combined starts with the host. */
 export const COMBINED_LOG: LogLayout = {

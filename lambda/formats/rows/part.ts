@@ -37,6 +37,8 @@ export interface StoredColumn {
   isRepeat?: boolean | undefined;
   /** Its strings are categories to which the writer gave an order. */
   isOrdered?: boolean | undefined;
+  /** Its texts are equal in any letter case, as those of SQLite's NOCASE are. */
+  isCaseless?: boolean | undefined;
   /** In a JSON file, its value as the JSON text that the file has. */
   json?: string | undefined;
   /** It holds the values of the other columns again, as a whole record or line does. */

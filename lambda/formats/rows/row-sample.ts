@@ -10,6 +10,10 @@ const KEPT_ROWS = { ofTable: 10_000, least: 10 };
 const MAX_HEAD_ROWS = 100;
 /** Texts that differ do so early. */
 const KEPT_SIZE = 128;
+const LOCAL_DAY = /^(\d\d?)([./])(\d\d?)\2(\d{4})$/;
+const DAY_SIZE = '31/01/2026'.length;
+const [POINT, SLASH] = Buffer.from('./');
+const isDayMark = (byte?: number): boolean => byte === POINT || byte === SLASH;
 
 const float = new Float64Array(1);
 const floatWords = new Int32Array(float.buffer);
@@ -36,6 +40,7 @@ export class RowSample {
   readonly last: Int32Array;
   /** The columns in which the copies of a row differ. */
   stamps: number[] = [];
+  private readonly days = new Map<number, number>();
   private distance = 1;
   private readonly keptRows: number;
   private readonly log: RowLog;
@@ -56,7 +61,7 @@ export class RowSample {
       const start = bounds[2 * (first + at)]!;
       const end = bounds[2 * (first + at) + 1]!;
       last[at] = Number.isNaN(amount)
-        ? hashOf(bytes, start, Math.min(end, start + KEPT_SIZE))
+        ? this.hashOfText(bytes, start, end)
         : mix(mix(1, floatWords[0]!), floatWords[1]!);
     }
     for (const at of this.stamps) last[at] = 0;
@@ -67,6 +72,18 @@ export class RowSample {
       this.spread = this.spread.filter((_, at) => at % 2 === 0);
       this.distance *= 2;
     }
+  }
+
+  /** A spreadsheet saves a date in its own spelling, so a date has the hash of its ISO form. */
+  private hashOfText(bytes: Buffer, start: number, end: number): number {
+    const hash = hashOf(bytes, start, Math.min(end, start + KEPT_SIZE));
+    if (end - start > DAY_SIZE || !(isDayMark(bytes[start + 1]) || isDayMark(bytes[start + 2]))) return hash;
+    if (this.days.has(hash)) return this.days.get(hash)!;
+    const [, first = '', mark, second = '', year] = LOCAL_DAY.exec(bytes.toString('latin1', start, end)) ?? [];
+    if (!year) return hash;
+    const parts = mark === '.' || Number(first) > 12 ? [second, first] : [first, second];
+    const iso = Buffer.from([year, ...parts.map((part) => part.padStart(2, '0'))].join('-'));
+    return this.days.set(hash, hashOf(iso, 0, iso.length)).get(hash)!;
   }
 
   private addHead({ bytes, bounds, amounts }: Cells, first: number): void {

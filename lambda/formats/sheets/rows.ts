@@ -10,7 +10,7 @@ import type { Copy, Input, TableReader } from '../rows/reader.ts';
 import { copyAll } from './all-sheets.ts';
 import { referenceTo } from './ranges.ts';
 import { copySelection, type SheetCopy } from './sheet-grid.ts';
-import { type Sheet, select, type Workbook } from './workbook.ts';
+import { type Sheet, type SheetRow, select, type Workbook } from './workbook.ts';
 
 const NAMED_SHEETS = 10;
 /** Each reading of a doubt costs a load of the table. */
@@ -65,13 +65,19 @@ async function copySheet(ctx: TableContext, input: Input, sheet: Sheet): Promise
   return copy;
 }
 
-async function hasHeader(sheet: Sheet, names: string[]): Promise<boolean> {
+/** Whether a sheet has the same header, or starts with a row that could be the next of the copied one. */
+async function mayGoOn(sheet: Sheet, { names, parts }: SheetCopy): Promise<boolean> {
   const wanted = names.filter(Boolean);
+  const columns = parts?.[0]?.layout.columns ?? [];
+  const isNext = (cells: SheetRow['cells']): boolean =>
+    cells.length === columns.length &&
+    columns.some(({ hasNumbers }) => hasNumbers) &&
+    columns.every(({ hasNumbers }, at) => cells[at] && (cells[at].type === 'number') === hasNumbers);
   let count = 0;
   for await (const rows of wanted.length > 0 ? sheet.rows() : []) {
     for (const { cells } of rows) {
       const texts = new Set(cells.map((cell) => cell?.text.trim()));
-      if (wanted.every((name) => texts.has(name))) return true;
+      if (wanted.every((name) => texts.has(name)) || (count === 0 && isNext(cells))) return true;
       if (++count === HEADER_ROWS) return false;
     }
   }
@@ -104,7 +110,7 @@ async function copyDefault(
     const alike = [sheet];
     const rivals = new Set([sheet]);
     for (const other of others.filter(({ isHidden }) => !isHidden)) {
-      if (rivals.size < MAX_READINGS && (await hasHeader(other, copy.names))) alike.push(other);
+      if (rivals.size < MAX_READINGS && (await mayGoOn(other, copy))) alike.push(other);
       if (alike.includes(other) || other === inOrder[0] || !isMain) rivals.add(other);
     }
     const readings = [...rivals].slice(0, MAX_READINGS).map(({ name }) => readingOf(`Only ${quote(name)}`, name));

@@ -21,7 +21,7 @@ export interface SqliteTable {
 /** One line of the output. A row is a JSON object instead. `invalid` names a column with text that is not Unicode. */
 export type DumpEvent =
   | ['tables', SqliteTable[]]
-  | ['table', table: SqliteTable, columns: string[]]
+  | ['table', table: SqliteTable, columns: string[], caseless: string[]]
   | ['invalid', column: string]
   | ['error', message: string]
   | ['end'];
@@ -72,6 +72,13 @@ async function* dump(file: string, { member, isShown }: DumpRequest): AsyncGener
           `SELECT 1 FROM ${table} WHERE iif(typeof(${column}) = 'text', hex(${column}) <> hex(decoded(${column})), 0)`,
         )
         .get();
+    // A union has the collation of its first column.
+    const ignoresCase = (table: string, column: string): unknown =>
+      database
+        .prepare(
+          `SELECT 1 WHERE NOT EXISTS (SELECT * FROM (SELECT ${column} FROM ${table} WHERE 0 UNION ALL SELECT 'a') EXCEPT SELECT 'A')`,
+        )
+        .get();
     for (const table of chosenTables(tables, member)) {
       const select = database.prepare(`SELECT * FROM ${quoted(table.name)}`);
       select.setReadBigInts(true);
@@ -79,7 +86,12 @@ async function* dump(file: string, { member, isShown }: DumpRequest): AsyncGener
       const columns = select.columns().map(({ name }) => name);
       const keys = columns.map((name) => `${JSON.stringify(name)}:`);
       const unchecked = new Map(columns.map((name, index) => [name, index]));
-      let text = event('table', table, columns);
+      let text = event(
+        'table',
+        table,
+        columns,
+        columns.filter((name) => ignoresCase(quoted(table.name), quoted(name))),
+      );
       for (const row of select.iterate() as Iterable<unknown> as Iterable<unknown[]>) {
         for (const [name, index] of unchecked) {
           const value = row[index];

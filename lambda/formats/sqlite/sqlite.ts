@@ -149,10 +149,15 @@ async function checkLog({ s3 }: RunContext, { bucket, key }: ObjectRef, { source
   throw unsupported(source, problem, "Use a copy that was made with SQLite's .backup or VACUUM INTO.");
 }
 
-async function copyTable(input: Input, ctx: TableContext, source: ByteSource): Promise<ShapedCopy> {
+interface SqliteCopy extends ShapedCopy {
+  caseless: string[];
+}
+
+async function copyTable(input: Input, ctx: TableContext, source: ByteSource): Promise<SqliteCopy> {
   await checkLog(ctx.context, input, input.content);
   const writer = new RecordWriter(ctx, input);
   writer.totals = totalsFor(ctx, writer.placeOf);
+  let caseless: string[] = [];
   let size = 0;
   let isCut = false;
   for await (const event of dump(source, await download({ ...input.content, source }), {
@@ -164,8 +169,10 @@ async function copyTable(input: Input, ctx: TableContext, source: ByteSource): P
       size += event.length;
       writer.addRecord(event);
       await writer.drain();
-    } else if (event[0] === 'table') writer.declare(event[2]);
-    else if (event[0] === 'tables') await checkChoice(ctx, input, event[1]);
+    } else if (event[0] === 'table') {
+      writer.declare(event[2]);
+      caseless = event[3];
+    } else if (event[0] === 'tables') await checkChoice(ctx, input, event[1]);
     else if (event[0] === 'invalid' && isWanted(ctx, event[1]))
       throw unsupported(
         source,
@@ -173,10 +180,10 @@ async function copyTable(input: Input, ctx: TableContext, source: ByteSource): P
         'Select only other columns.',
       );
   }
-  return { rows: await writer.finish(!isCut), shape: writer.packedShape(), isCut };
+  return { rows: await writer.finish(!isCut), shape: writer.packedShape(), isCut, caseless };
 }
 
-export const sqlite: TableReader<ShapedCopy> = {
+export const sqlite: TableReader<SqliteCopy> = {
   copy: (input, ctx) => whileUsed(input.content.source, (source) => copyTable(input, ctx, source)),
-  parts: (copies, ctx) => recordParts(copies, ctx, { name: 'sqlite' }),
+  parts: (copies, ctx) => recordParts(copies, ctx, { name: 'sqlite', caseless: copies[0]?.caseless }),
 };

@@ -3,7 +3,7 @@ import { ZERO } from '../bytes/ascii.ts';
 import { hashOf } from '../bytes/hash.ts';
 import type { Cells } from '../rows/cells.ts';
 import { EMPTY } from '../grid/row.ts';
-import { meanOf, type Name, type Place, shareOf, type Sums, totalAmong, type TotalName } from './total-name.ts';
+import { meanOf, type Name, type Place, shareOf, type Sums, totalsAmong, type TotalName } from './total-name.ts';
 import { UNLIKELY } from './signs.ts';
 
 /** A total of more names is far above the usual row. So past this many, only rows that are `FAR` above it are looked at. */
@@ -157,8 +157,8 @@ export class NameSums {
   /** @param fileCount Among many files, some add up by chance. */
   findTotals(fileCount = 1): TotalName[] {
     return this.columns.flatMap(({ column, names, isCrowded }) => {
-      const found = totalAmong([...names.values()], this.all, { unlikely: UNLIKELY * fileCount ** 2, isCrowded });
-      return found ? { ...found, place: () => this.placeOf(column) } : [];
+      const found = totalsAmong([...names.values()], this.all, { unlikely: UNLIKELY * fileCount ** 2, isCrowded });
+      return found.map((total) => ({ ...total, place: () => this.placeOf(column) }));
     });
   }
 }

@@ -4,6 +4,8 @@ import { isAmount, rarity, ROUNDING, UNLIKELY } from './signs.ts';
 
 /** Published figures of the world seldom add up exactly, and have continents among them. So these need only stand out. */
 export const WORLD = /^(world|worldwide|welt|monde|mundo|mondo)$/i;
+/** A table may list only some members of these, so they need only be larger than each. */
+const BLOC = /^(eu ?-?\d\d|ea\d\d|european union|euro area|oecd)(_\d{4}| ?[-(].*| members| total)?$/i;
 /** The rows of a name that stands out are this many times the usual row. */
 const OUTSTANDING = 3;
 /** The names of a total and of its levels of subtotals have one part each of the sum. */
@@ -74,21 +76,29 @@ export function shareOf({ sums }: Name, all: Sums): number {
   return Math.max(0, ...sums.slice(0, -1).map((sum, at) => (all[at] ? Math.abs(sum / all[at]) : 0)));
 }
 
-export function totalAmong(names: Name[], all: Sums, chance: Chance): Omit<TotalName, 'place'> | undefined {
+export function totalsAmong(names: Name[], all: Sums, chance: Chance): Omit<TotalName, 'place'>[] {
+  const { blocs = [], members = [] } = Object.groupBy(names, ({ text }) => (BLOC.test(text) ? 'blocs' : 'members'));
+  const outweighs = ({ sums }: Name): boolean =>
+    all.slice(0, -1).some((_, at) => members.every((member) => meanOf(sums, at) > 1.1 * meanOf(member.sums, at)));
+  const found = (members.length > 1 && blocs.some(outweighs) ? blocs : []).map(({ text, sums }) => ({
+    text,
+    rowCount: sums.at(-1)!,
+    hasOthers: true,
+  }));
   for (const name of names) {
     if (shareOf(name, all) * MAX_LEVELS <= 1 && !WORLD.test(name.text)) continue;
     const others = names.flatMap((other) => (other === name ? [] : [other.sums]));
     const levels = levelsOf(name, others, all, chance);
-    if (levels) return { text: name.text, rowCount: name.sums.at(-1)!, hasOthers: !isHalf(levels) };
+    if (levels) return [{ text: name.text, rowCount: name.sums.at(-1)!, hasOthers: !isHalf(levels) }];
   }
-  return undefined;
+  return found;
 }
 
 /** Whether some of a table's rows, which may end in the middle of a year, suggest that a name is a total. */
 export function hasSignOfTotal(names: Name[], all: Sums): boolean {
   const isSign = ({ text, sums }: Name, at: number): boolean => {
     const [levels, size] = [all[at]! / sums[at]!, meanOf(sums, at) / meanOf(all, at)];
-    if (size > OUTSTANDING && WORLD.test(text)) return true;
+    if ((size > OUTSTANDING && WORLD.test(text)) || (size > 1 && BLOC.test(text))) return true;
     return size > OUTSTANDING ** 2 ? levels < MAX_LEVELS + 1 : size > 1.25 && Math.abs(levels - 2) < 0.1;
   };
   return names.length > 2 && names.some((name) => name.gaps.some((gap, at) => !gap && isSign(name, at)));

@@ -1,6 +1,7 @@
 // Checks of a statement against the values that it is about to read. They run on its own views, once those are fetched.
 import type { QueryContext } from '../query/context.ts';
 import type { LoadedTable } from '../query/loader.ts';
+import { checkAccents } from './accents.ts';
 import { checkEncodedTexts } from './encoded-texts.ts';
 import { checkJoinedTotals } from './joined-totals.ts';
 import { checkJsonPaths } from './json-paths.ts';
@@ -19,6 +20,7 @@ export async function checkValues(query: QueryContext, tables: LoadedTable[]): P
       tables.map(({ table }) => table),
     );
     await checkEncodedTexts(query, loaded.table);
+    await checkAccents(query, loaded.table);
     await checkJsonPaths(query, loaded.table);
   }
 }

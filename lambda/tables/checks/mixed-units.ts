@@ -2,10 +2,11 @@
 import { quote } from '../../core/errors.ts';
 import { isMoney } from '../../formats/rows/columns.ts';
 import { groupBy } from '../../formats/rows/part.ts';
+import { withColumnNames } from '../../sql/column-names.ts';
 import { pivotsAsGroups } from '../../sql/pivots.ts';
 import { asRefusal, EngineError } from '../../sql/pool.ts';
 import { fold, identifier } from '../../sql/sql.ts';
-import { namesOfTable } from '../../sql/statement.ts';
+import { inspectStatement, namesOfTable, type Statement } from '../../sql/statement.ts';
 import { hasSetOperation, nodesOf, type Tree, treeToSql } from '../../sql/tree.ts';
 import { type Measured, ONE_UNIT, UNIT_OF, withUnitGuards } from '../../sql/unit-guards.ts';
 import type { QueryContext } from '../query/context.ts';
@@ -43,7 +44,7 @@ function macrosFor(unit: string): string {
 /** Whether a column's values, `text` as written and `unit` in one spelling, are units. A sure name settles that. */
 function areUnitsSql({ amounts, unit }: Measured): string {
   if (isSureCurrency(unit)) return 'true';
-  const codes = [...Intl.supportedValuesOf('currency'), SIGN].join('|');
+  const codes = [...Intl.supportedValuesOf('currency'), SIGN, 'BTC|ETH|USD[TC]'].join('|');
   const areCodes = `bool_and(unit IS NULL OR ${matchesPadded('text::VARCHAR', codes)})`;
   const mayBeMeasured = !isCurrency(unit) && (isMeasure(amounts[0]!) || !isMoney(amounts[0]!));
   if (!mayBeMeasured) return areCodes;
@@ -104,11 +105,20 @@ async function nestedPair({ session }: QueryContext, table: Table, path: string[
   return { amount, unit, holder: table.name, path, isApart: own === undefined };
 }
 
+async function withNames({ session, statement }: QueryContext, table: Table): Promise<Statement> {
+  const sql = await withColumnNames(session, statement.tree!, table, (one) => unitOf(table.columns, one) !== undefined);
+  return inspectStatement(
+    session,
+    sql,
+    statement.reads.map((read) => read.table),
+  );
+}
+
 export async function checkUnits(query: QueryContext, table: Table, tables: Table[]): Promise<void> {
   const { name, columns } = table;
-  const { statement } = query;
+  const hasUnits = tables.some((one) => one.columns.some((column) => mayBeUnit(query.statement, column)));
+  const statement = hasUnits && query.statement.hidesNames ? await withNames(query, table) : query.statement;
   const { tree, uses, aggregated, names, reads, selects } = statement;
-  const hasUnits = tables.some((one) => one.columns.some((column) => mayBeUnit(statement, column)));
   const named = hasUnits ? columns.filter((column) => names.has(fold(column))) : [];
   const pairs = named.map((amount) => pairIn(table, tables, amount));
   for (const { column_names: [...path] = [] } of nodesOf(tree ?? {})) {

@@ -7,7 +7,7 @@ import { CODE, SIGN } from '../types/spellings.ts';
 const SURE_CURRENCY = /(?<!crypto ?)(currency|ccy|w(ä|ae)hrung|devise|moneda)( ?(iso|code|cd|id|key|4217))*$/;
 /** These hold currencies only if their values show it. */
 const MAYBE_CURRENCY =
-  /((^| )(cur(r|rency)?|crn?cy|iso|denomination|waers|whg|währg|divisa|moeda|[vw]aluta)|валюта|币种|通貨|통화)( ?(code|cd|name|symbol))?$/;
+  /((^| )(cur(r|rency)?|crn?cy|iso|denomination|waers|whg|währg|divisa|moeda|monnaie|munt|asset|coin|[vw]aluta)|валюта|币种|通貨|통화)( ?(code|cd|name|symbol))?$/;
 /** As in `amount_usd`. */
 const OWN_CURRENCY = new RegExp(
   `(^| )(${CODE}|converted|reporting|home|base amount|in (lc|local|company|group|base)|amount (base|lc)$)( |$)`,
@@ -39,7 +39,8 @@ function mayBeUnitOf(column: string, amount: string): boolean {
 }
 
 /** Whether a column may hold the unit of amounts that the statement adds up or sorts, and so has to be read too. */
-export function mayBeUnit({ aggregated, uses }: Statement, column: string): boolean {
+export function mayBeUnit({ aggregated, uses, hidesNames }: Statement, column: string): boolean {
+  if (hidesNames) return namesUnits(column);
   const sorted = uses.functions.keys().filter((name) => uses.functions.get(name)!.includes('order'));
   const amounts = [...aggregated, ...sorted];
   return amounts.length > 0 && namesUnits(column) && amounts.some((amount) => mayBeUnitOf(column, amount));

@@ -3,6 +3,7 @@ import { MASKS } from '../../core/masks.ts';
 import type { TableOptions } from '../../formats/rows/options.ts';
 import type { ResultBounds, ResultSet } from '../../sql/protocol.ts';
 import { asSubquery, nameAsWritten, withExactMedians } from '../../sql/rewrite.ts';
+import { INSTANT_TYPE } from '../../sql/sql.ts';
 import { checkValues } from '../checks/checks.ts';
 import type { QueryContext } from './context.ts';
 import { execute } from './execution.ts';
@@ -63,8 +64,11 @@ function sampleOf({ columns, rows, hasMore }: ResultSet, { statement }: QueryCon
 /** The first rows, and a digest of all, of a result that is too large to compare row by row. */
 async function sampleWhole(query: QueryContext): Promise<Sample> {
   const { session, statement, context } = query;
-  const sample = sampleOf(await firstRows(query, SAMPLED_ROWS, context.replyLimit), query);
-  if (sample.isWhole) return sample;
+  const first = await firstRows(query, SAMPLED_ROWS, context.replyLimit);
+  const sample = sampleOf(first, query);
+  // As text, an instant is in the session's zone.
+  const showsZone = statement.showsLocalTimes && first.columns.some(({ type }) => INSTANT_TYPE.test(type));
+  if (sample.isWhole && !showsZone) return sample;
   const place = statement.isOrdered ? ', row_number() OVER ()' : '';
   const text = `SELECT COLUMNS(*)::VARCHAR${place} FROM ${await asSubquery(session, statement.sql)}`;
   const digest = await session.rows(`SELECT count(*), sum(hash("/row")) FROM (${text}) AS "/row"`);

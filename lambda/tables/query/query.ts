@@ -41,6 +41,7 @@ export interface QueryRequest {
   sql: string | undefined;
   /** The result is drawn, so the meaning of a column counts even where it is only passed through. */
   isDrawn?: boolean;
+  showsLocalTimes?: boolean;
 }
 
 interface QueryResult<Result> {
@@ -117,7 +118,7 @@ function datasetLoader(query: QueryContext, dataset: CallerDataset, sampleSize: 
 async function open(
   session: Session,
   context: RunContext,
-  { tables: all, sql, isDrawn }: QueryRequest,
+  { tables: all, sql, isDrawn, showsLocalTimes }: QueryRequest,
 ): Promise<OpenQuery> {
   const isPreview = sql === undefined;
   const named = (isPreview ? all.slice(0, 1) : all).map((table) => toCallTable(context, table));
@@ -134,7 +135,7 @@ async function open(
     ]),
   ]);
   if (isDrawn) statement.used = statement.usedOrGrouped = statement.isWide ? undefined : statement.names;
-  const query = createQuery(session, context, statement);
+  const query = createQuery(session, context, { ...statement, showsLocalTimes });
   const read = datasets.filter((name) => statement.reads.some(({ table }) => table === fold(name)));
   const tables = [...named, ...read.map((name) => toCallTable(context, { name, dataset: name }))];
   await defineMacros(query, [statement.sql, ...tables.map(({ dataset }) => dataset?.boundary?.where)].join('\n'));

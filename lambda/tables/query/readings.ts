@@ -49,6 +49,7 @@ export function canNotice(statement: Statement, table: string, doubt: Doubt): bo
   const used = doubt.changesGroups ? statement.usedOrGrouped : statement.used;
   if (!statement.reads.some((read) => read.table === fold(table))) return false;
   if (doubt.kind === 'order' && !ranks(statement, doubt)) return false;
+  if (doubt.kind === 'time_zone' && statement.showsLocalTimes) return true;
   if (doubt.kind === 'merged') return readsSingly(statement, doubt.column!);
   return doubt.column === undefined || (used?.has(fold(doubt.column)) ?? true);
 }

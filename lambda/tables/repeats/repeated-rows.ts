@@ -25,6 +25,11 @@ const GROWTH = 1.1;
 
 const startOf = ({ texts }: RowSample): string => texts.slice(0, START_ROWS).join('\n');
 
+function hasVariedStart({ sample }: Part): boolean {
+  const first = sample?.texts.slice(0, START_ROWS) ?? [];
+  return first.length > 0 && new Set(first).size === first.length;
+}
+
 /** Snapshots in folders of their own repeat each other by design, so only files that have the same of these are compared. */
 export const folderValuesOf = ({ byKey }: Partitions, key: string): string => String([...(byKey.get(key) ?? [])]);
 
@@ -54,15 +59,20 @@ function askAboutSums(ctx: TableContext): void {
 }
 
 /** Whether one of two files that start alike may be a later export that repeats the other. */
-function goesOn(longer: RowSample, { texts, count }: RowSample): boolean {
+function goesOn(longer: RowSample, own: RowSample): boolean {
+  const { texts, count } = own;
   const hasAll = texts.length >= Math.min(count, LONG_START) && texts.every((text, at) => text === longer.texts[at]);
+  if (count < START_ROWS)
+    return hasAll && longer.count > count && texts.every((text) => DAY.test(text) && /\t.*\t/.test(text));
+  if (startOf(longer) !== startOf(own)) return false;
   // Files of other days have other days in them.
   if (longer.count === count) return hasAll && new Set(texts.map((text) => DAY.exec(text)?.[0])).size > 1;
   return hasAll || (longer.count > GROWTH * count && texts.slice(0, START_ROWS).every(isTelling));
 }
 
 function askAboutStarts(ctx: TableContext, parts: Part[]): void {
-  const alike = groupBy(parts, ({ sample }) => startOf(sample!))
+  const alike = groupBy(parts, ({ sample }) => sample!.texts[0]!)
+    .flatMap((own) => [...groupBy(own, ({ sample }) => startOf(sample!)), own])
     .map((own) => own.toSorted((a, b) => b.sample!.count - a.sample!.count))
     .map(([first, ...rest]) => [
       first!,
@@ -127,10 +137,8 @@ export async function askAboutRepeats(
   const mayOverlap = !options.duplicates && !options.unique_by;
   const groups = groupBy(parts, ({ key }) => folderValuesOf(partitions, key));
   const sampled = groups.map((group) => group.filter(({ sample }) => sample && sample.count >= START_ROWS));
-  for (const group of sampled) {
-    const varied = group.filter(({ sample }) => new Set(sample!.texts.slice(0, START_ROWS)).size === START_ROWS);
-    if (isOpen() && !options.unique_by) askAboutStarts(ctx, varied.filter(isUnsettled));
-  }
+  for (const group of groups)
+    if (isOpen() && !options.unique_by) askAboutStarts(ctx, group.filter(hasVariedStart).filter(isUnsettled));
   if (isOpen() && mayOverlap) askAboutOverlap(ctx, await overlapOf(ctx, sampled));
   const unread = groups
     .map((group) => group.filter(isParquet).filter((part) => !part.rowRanges && isUnsettled(part)))

@@ -37,23 +37,6 @@ function nothingSelected(location: TableLocation): ToolError {
   return new ToolError('NoSuchKey', `${conditions.filter(Boolean).join(' and ')}.`, hint);
 }
 
-/** Athena stores the result of each query as a file, with a `.metadata` file beside it. */
-function oneAthenaResult(ctx: SourceContext, files: TableFile[], markers: ListedObject[]): TableFile[] {
-  const marked = new Set(markers.map(({ key }) => key));
-  const results = files.filter(({ key }) => marked.has(`${key}.metadata`) && !isKeptByName(ctx.options, key));
-  if (results.length < 2) return files;
-  const newest = results.toSorted((a, b) => Number(b.lastModified) - Number(a.lastModified))[0]!;
-  ctx.doubts.push({
-    kind: 'files',
-    message: `${quote(newest.key)} is one of ${results.length} results of Athena, each of its own query.`,
-    readings: [
-      { meaning: 'All, as one table', arguments: { exclude: ['!*.csv', '!*.txt'] } },
-      { meaning: 'Only the newest', arguments: { prefix: newest.key } },
-    ],
-  });
-  return files;
-}
-
 /** The files are in key order, and there is at least one. */
 export async function plainFiles(ctx: SourceContext): Promise<TableFiles> {
   const { location } = ctx;
@@ -87,7 +70,7 @@ export async function plainFiles(ctx: SourceContext): Promise<TableFiles> {
       table = await (await import('./write-logs.ts')).committedFiles(ctx, table.files, selected, writeLogs);
     if (jobMarkers.length > 0)
       table = await (await import('./databricks-commits.ts')).withoutUncommitted(ctx, table, jobMarkers);
-    table.files = withoutStrays(ctx, oneAthenaResult(ctx, table.files, markers));
+    table.files = withoutStrays(ctx, table.files, markers);
   }
   if (table.files.length === 0) throw nothingSelected(location);
   return table;

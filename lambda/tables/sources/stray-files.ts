@@ -4,7 +4,7 @@ import type { TableContext } from '../../formats/rows/context.ts';
 import { counted } from '../../formats/rows/notes.ts';
 import { groupBy } from '../../formats/rows/part.ts';
 import { addFileDoubt, isKeptByName, keeping } from './exclusions.ts';
-import type { TableFile } from './source.ts';
+import type { ListedObject, TableFile } from './source.ts';
 
 type StrayContext = Pick<TableContext, 'options' | 'notes' | 'doubts'>;
 
@@ -165,8 +165,25 @@ function withoutCopies(ctx: StrayContext, files: TableFile[]): TableFile[] {
   return files.filter(({ key }) => !leftOut.has(key));
 }
 
+/** Athena stores the result of each query as a file, with a `.metadata` file beside it. */
+function askAboutResults(ctx: StrayContext, files: TableFile[], markers: ListedObject[]): void {
+  const marked = new Set(markers.map(({ key }) => key));
+  const results = files.filter(({ key }) => marked.has(`${key}.metadata`) && !isKeptByName(ctx.options, key));
+  if (results.length < 2) return;
+  const newest = results.toSorted((a, b) => Number(b.lastModified) - Number(a.lastModified))[0]!;
+  ctx.doubts.push({
+    kind: 'files',
+    message: `${quote(newest.key)} is one of ${results.length} results of Athena, each of its own query.`,
+    readings: [
+      { meaning: 'All, as one table', arguments: { exclude: ['!*.csv', '!*.txt'] } },
+      { meaning: 'Only the newest', arguments: { prefix: newest.key } },
+    ],
+  });
+}
+
 /** The files of the likeliest reading. Any other reading is added to the doubts. */
-export function withoutStrays(ctx: StrayContext, files: TableFile[]): TableFile[] {
+export function withoutStrays(ctx: StrayContext, files: TableFile[], markers: ListedObject[] = []): TableFile[] {
+  askAboutResults(ctx, files, markers);
   const steps = [withoutSideFiles, withoutLeftovers, withoutRejects, withoutCombined, withoutRestated, withoutCopies];
   return steps.reduce((kept, step) => step(ctx, kept), files);
 }

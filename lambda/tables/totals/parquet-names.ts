@@ -4,7 +4,7 @@ import {
   hasSignOfTotal,
   type Name,
   type Sums,
-  totalAmong,
+  totalsAmong,
   type TotalName,
   WORLD,
 } from '../../formats/totals/total-name.ts';
@@ -100,8 +100,11 @@ export async function findTotalNames(
   const wider = hasWorld ? [...new Set([...amounts, ...amountsOf(parts[0]!)])] : amounts;
   const summed = wider.length > amounts.length ? await sumsOfNames(ctx, parts, wider) : some;
   return summed.flatMap(({ column, isOfFile, names, all }) => {
-    const found = totalAmong(names, all, { unlikely: UNLIKELY * (isOfFile ? parts.length ** 2 : 1), isCrowded: false });
-    return found ? { ...found, place: () => ({ column }) } : [];
+    const found = totalsAmong(names, all, {
+      unlikely: UNLIKELY * (isOfFile ? parts.length ** 2 : 1),
+      isCrowded: false,
+    });
+    return found.map((total) => ({ ...total, place: () => ({ column }) }));
   });
 }
 

@@ -10,7 +10,7 @@ import { counted } from '../../formats/rows/notes.ts';
 import type { ResultColumn } from '../../sql/protocol.ts';
 import { asSubquery, nameAsWritten } from '../../sql/rewrite.ts';
 import { AS_LINES } from '../../sql/session.ts';
-import { identifier, jsonObjectSql, literal, NESTED_TYPE } from '../../sql/sql.ts';
+import { identifier, INSTANT_TYPE, jsonObjectSql, literal, NESTED_TYPE } from '../../sql/sql.ts';
 import { commit } from '../../store/commit.ts';
 import { guessContentType } from '../../store/content-type.ts';
 import { inspectTarget } from '../../store/objects.ts';
@@ -125,7 +125,7 @@ async function write(
   const limit = Math.min(MAX_SAVED_SIZE, context.limits.maxUploadSize ?? Infinity);
   if (kind === 'xlsx') {
     const { workbookOf } = await import('./workbook.ts');
-    const hasZones = columns.some(({ type }) => /^TIMESTAMPTZ|ZONE$/.test(type));
+    const hasZones = columns.some(({ type }) => INSTANT_TYPE.test(type));
     const notes = hasZones ? ['A workbook has no zones: its times are those of time_zone, or UTC.'] : [];
     return { ...(await workbookOf(session, { source, columns, headers: names }, limit)), notes };
   }
@@ -189,7 +189,7 @@ export async function saveResult(request: SaveRequest, context: RunContext): Pro
     const hint = 'Leave them out, or change dest_key.';
     throw new ToolError('InvalidArgument', 'chart and title are for a .png or .svg.', hint);
   }
-  const { result, notes } = await runStatement(request, context, {
+  const { result, notes } = await runStatement({ ...request, showsLocalTimes: format.kind === 'xlsx' }, context, {
     write: async (query, tables) => store(await write(query, tables, format)),
   });
   return reply(result, notes);

@@ -24,9 +24,17 @@ function keyOf(text: string, requestUri: string): string {
   return `IF(substr(${path}, -length(${once})) = ${once}, ${once}, ${twice})`;
 }
 
+/** Bytes that are no UTF-8 stay as they are written. */
+function withoutEscapes(text: string): string {
+  const plain = String.raw`from_utf8(from_hex(replace(run[1], '\x')))`;
+  const each = `run -> coalesce(run[2], IF(strpos(${plain}, U&'\\FFFD') = 0, ${plain}, run[1]))`;
+  return String.raw`regexp_replace(${text}, '(\\(["\\])|(?:\\x[2-9a-fA-F][\da-fA-F])+)', ${each})`;
+}
+
 function valueOf({ name, type, decode, unmeasured }: LogColumn, textOf: (name: string) => string): string {
   const text = unmeasured ? `nullif(${textOf(name)}, ${literal(unmeasured)})` : textOf(name);
   if (decode === 'key') return keyOf(text, textOf('request_uri'));
+  if (decode === 'escapes') return withoutEscapes(text);
   if (decode === 'clf_time') return `parse_datetime(${text}, 'dd/MMM/yyyy:HH:mm:ss Z') AT TIME ZONE 'UTC'`;
   if (type === 'TIMESTAMP WITH TIME ZONE')
     return `with_timezone(CAST(replace(replace(${text}, 'T', ' '), 'Z') AS TIMESTAMP(6)), 'UTC')`;

@@ -2,6 +2,7 @@
 // splits the one numeric column into series. What would not be true to every row is refused.
 import { quote, ToolError } from '../../../core/errors.ts';
 import type { ResultColumn, ResultSet } from '../../../sql/protocol.ts';
+import { INSTANT_TYPE } from '../../../sql/sql.ts';
 import type { Chart, ChartKind, Point } from './spec.ts';
 
 export const MAX_POINTS = 5000;
@@ -105,7 +106,7 @@ export function planChart({ columns, rows, hasMore }: ResultSet, request: ChartR
     throw refusal(message, 'Aggregate with GROUP BY, or pass chart: "scatter".');
   }
 
-  const zone = /TZ|ZONE/.test(x.type) && scale === 'time' ? ` (${request.time_zone ?? 'UTC'})` : '';
+  const zone = INSTANT_TYPE.test(x.type) && scale === 'time' ? ` (${request.time_zone ?? 'UTC'})` : '';
   const yTitle = values.map(({ name }) => name).join(', ');
   return { kind, scale, title: request.title, xTitle: x.name + zone, yTitle, seriesTitle: split?.name, series, points };
 }
