@@ -8,7 +8,7 @@ import { isKeptByName } from './exclusions.ts';
 import { refuseHiddenTables, refuseTableFiles } from './lake/dead-files.ts';
 import { type LakeFormat, rootOf } from './lake/roots.ts';
 import { addListed, pagesOf } from './location.ts';
-import type { ListedObject, SourceContext, TableFile, TableFiles, TableLocation } from './source.ts';
+import type { ListedObject, SourceContext, TableFiles, TableLocation } from './source.ts';
 import { withoutStrays } from './stray-files.ts';
 
 /** The logs and manifests of Spark's streams and Redshift's UNLOAD, and the names that those writers give their files. */
