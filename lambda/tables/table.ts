@@ -4,7 +4,7 @@ import { fold } from '../sql/sql.ts';
 import type { TableContext } from '../formats/rows/context.ts';
 import { isExportTime, SHEET_COLUMN } from '../formats/rows/columns.ts';
 import type { TableOptions } from '../formats/rows/options.ts';
-import type { Column, Layout, Part, StoredColumn } from '../formats/rows/part.ts';
+import { type Column, groupBy, type Layout, type Part, type StoredColumn } from '../formats/rows/part.ts';
 import type { Partitions } from './partitions.ts';
 import { renamed } from './renaming.ts';
 
@@ -54,7 +54,8 @@ function caseTwins(parts: Part[]): Map<string, string> {
   const headers = [...new Set(parts.map(({ layout }) => layout))].map(({ columns }) => [
     ...new Set(columns.map(nameOf)),
   ]);
-  const names = [...new Set(headers.filter((own) => new Set(own.map(fold)).size < own.length).flat())];
+  const twins = new Set(headers.flatMap((own) => groupBy(own, fold).flatMap(([, twin]) => (twin ? fold(twin) : []))));
+  const names = [...new Set(headers.flat())].filter((name) => twins.has(fold(name)));
   return new Map(distinctNames(names, new Map()).map((own, at) => [names[at]!, own]));
 }
 

@@ -1,7 +1,7 @@
 // An instant is the same everywhere, but its day is not: 23:30 on 31 March at -07:00 is in April in UTC.
 import { quote } from '../core/errors.ts';
 import type { TableDoubt } from '../formats/rows/options.ts';
-import type { Uses } from '../sql/uses.ts';
+import type { Statement } from '../sql/statement.ts';
 import { StatementError } from './statement-error.ts';
 
 const MAX_ZONES = 3;
@@ -57,15 +57,11 @@ export function timeZoneDoubt(column: string, written: string[]): TableDoubt | u
 }
 
 /** CloudFront has an instant in two columns. Each alone is in UTC, whatever the zone of the call. */
-export function checkSplitTimes(
-  types: Map<string, Set<string>>,
-  isUsed: (column: string) => boolean,
-  time: Uses,
-): void {
-  const isSplit = types.get('date')?.has('DATE') && types.get('time')?.has('TIME WITH TIME ZONE');
-  if (isSplit && ['date', 'time'].some(isUsed) && !time.functions.includes('+'))
-    throw new StatementError(
-      '"date" and "time" are in UTC, and not in time_zone.',
-      'Use date + time, as in (date + time)::DATE.',
-    );
+export function checkSplitTimes({ names, usedOrGrouped = names, uses }: Statement, zone = 'UTC'): void {
+  const functions = uses.functions.get('time') ?? [];
+  const areTogether = functions.length > 0 && functions.every((name) => /^(\+|\|\||concat(_ws)?|order)$/.test(name));
+  if (areTogether || !['date', 'time'].some((name) => usedOrGrouped.has(name)) || !offsetsOf(zone).some(Boolean))
+    return;
+  const hint = 'Use date + time, as in (date + time)::DATE.';
+  throw new StatementError('"date" and "time" are in UTC, and not in time_zone.', hint);
 }

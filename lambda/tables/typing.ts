@@ -11,10 +11,19 @@ import { checkSoughtValues, dashDoubts } from './sought-values.ts';
 import { folderDoubts } from './partitions.ts';
 import { fieldsToClassify, type FieldUses, NESTED, type StoredField, usedFloats, withText } from './stored-fields.ts';
 import { KEY_COLUMN, storedTypes, type Table } from './table.ts';
-import { checkSplitTimes, timeZoneDoubt } from './time-zones.ts';
+import { timeZoneDoubt } from './time-zones.ts';
 import { checkCastTime } from './types/as-written.ts';
 import { checkTimeLiterals } from './types/date-literals.ts';
-import { castSql, profileColumns, requestFor, type TextColumn, type TypedColumn, typeColumn } from './types/types.ts';
+import { CASE_QUESTION } from './types/respelt.ts';
+import {
+  castSql,
+  doubtOf,
+  profileColumns,
+  requestFor,
+  type TextColumn,
+  type TypedColumn,
+  typeColumn,
+} from './types/types.ts';
 import type { TableView } from './view.ts';
 
 const DECIMAL = /DECIMAL\((\d+), ?(\d+)\)/g;
@@ -96,6 +105,7 @@ export async function profileTable(
   const withOffsets =
     table.parts[0]?.layout.columns.filter(({ name, offsets }) => offsets && isWanted(loading, name)) ?? [];
   const profiles = await profileColumns(loading, text, uses.of);
+  const caseless = table.parts[0]?.layout.columns.flatMap(({ name, isCaseless }) => (isCaseless ? name : [])) ?? [];
   const floats = usedFloats(loading, table, uses);
 
   return async (options: TypingOptions) => {
@@ -117,8 +127,6 @@ export async function profileTable(
       checkTimeLiterals(folder ? [folder.type] : types, uses.of(name).literals);
       if (!typed.has(name)) checkCastTime(name, types, uses.of(name));
     }
-    if ((options.time_zone ?? 'UTC') !== 'UTC')
-      checkSplitTimes(stored, (name) => uses.isUsed(name, name), uses.of('time'));
     const zoned = [...columns.map(([name, { offsets }]) => ({ name, offsets })), ...withOffsets];
     const zoneDoubts = zoned.flatMap(
       ({ name, offsets }) => (offsets && !options.time_zone && timeZoneDoubt(name, offsets)) || [],
@@ -126,9 +134,6 @@ export async function profileTable(
     const narrow = columns.filter(([, { type }]) => type.startsWith('DECIMAL') && widened(type) !== type);
     for (const [name, { type }] of options.hasWideDecimals ? narrow : [])
       conversions.set(name, (sql) => `CAST(${sql} AS ${widened(type)})`);
-    for (const { name, isCaseless } of table.parts[0]?.layout.columns ?? [])
-      if (isCaseless && typed.get(name)?.type === 'VARCHAR' && !requestFor(options, name))
-        conversions.set(name, (sql) => `${sql} COLLATE NOCASE`);
     const valueOf = (part: Part, column: StoredColumn): string =>
       column.type
         ? joinable({ ...column, sql: withoutNaN(options, floats, column) }, stored.get(column.name)!)
@@ -140,6 +145,9 @@ export async function profileTable(
       doubts: [
         ...columns.flatMap(([, { doubts }]) => doubts),
         ...zoneDoubts,
+        ...caseless
+          .filter((name) => typed.get(name)?.type === 'VARCHAR' && !requestFor(options, name))
+          .map((name) => doubtOf(CASE_QUESTION, name)),
         ...dashDoubts(loaded, options, uses.of),
         ...folderDoubts(table.partitions, options, (name) => name !== KEY_COLUMN && isWanted(ctx, name), uses.of),
         ...(narrow.length > 0 ? [OVERFLOW_DOUBT] : []),

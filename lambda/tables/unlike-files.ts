@@ -47,7 +47,10 @@ function likeColumns(same: FileKind[]): FileKind[] {
 /** A report's tables by country, by device and by day each have a first column of their own, and then the same figures. */
 function areBreakdowns(same: FileKind[]): boolean {
   const others = new Set(same.map(({ columns }) => [...columns].slice(1).join('\0')));
-  return same.length >= MIN_BREAKDOWNS && 2 * others.size <= same.length && !others.has('');
+  // Ids, months and spellings of one name are no such columns.
+  const firsts = same.map(({ columns: [first = ''] }) => first).filter((name) => !/\d|id$|index/.test(name));
+  const starts = new Set(firsts.map((name) => name.slice(0, 3)));
+  return starts.size >= MIN_BREAKDOWNS && 2 * others.size <= same.length && !others.has('');
 }
 
 function listed(names: string[]): string {

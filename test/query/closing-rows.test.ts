@@ -69,7 +69,7 @@ describe.each([
 
 test.each([
   ['geo,n\nEU27_2020,449\nDE,83\nFR,68\nEA20,350\n', ['4|950', '2|151', '2|799']],
-  ['geo,n\nEU27,449\nChina,1410\nUS,340\n', '3|2199'],
-])('a bloc that is larger than each other name is a question: %#', async (text, expected) => {
+  ['geo,n\nEU27,449\nJapan,124\nUS,340\n', '3|913'],
+])('a bloc that is larger than its members is a question: %#', async (text, expected) => {
   expect(await outcome(text, BOTH)).toEqual(expected);
 });

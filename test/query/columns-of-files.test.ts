@@ -20,6 +20,7 @@ const MARCH = 'SELECT sum(n) FROM data WHERE month(d) = 3';
 test.each([
   [each(1, 10, (day) => `03/0${day}/2026,10`), {}, ['13', '93']],
   [each(1, 10, (day) => `0${day}/03/2026,10`), {}, '93'],
+  [each(1, 7, (month) => `01/0${month}/2026,10`), {}, '13'],
   ['03/04/2026,10\n', {}, '3'],
   ['03/04/2026,10\n', { date_format: '%m/%d/%Y' }, '13'],
 ])("a file takes another's order of day and month unless that scatters its dates: %#", async (rows, args, expected) => {
@@ -80,6 +81,6 @@ test.each([
     ['a', 1],
     ['b', 2],
   ];
-  const book = await xlsxFile({ Data: sheetRows(first), More: sheetRows(next) });
+  const book = await xlsxFile({ Data: sheetRows(first), 'Data (2)': sheetRows(next) });
   expect(await outcome(book, { sql: 'SELECT sum(n) FROM data' }, 'a.xlsx')).toEqual(expected);
 });

@@ -32,6 +32,12 @@ test('lone records are no question where they change nothing', async () => {
   expect(await of([...orders(9), ...errors(1)], 'SELECT max(id), count(id) FROM data')).toBe('8|9');
 });
 
+test('a lone record is data to a statement that names its key, and beside one that does not parse', async () => {
+  expect(await of([...orders(9), ...errors(1)], 'SELECT count(*), count(error) FROM data')).toBe('10|1');
+  const lines = `${[...orders(9), ...errors(1)].map((one) => JSON.stringify(one)).join('\n')}\n{"id":`;
+  expect(await outcome(lines, { sql: COUNT, invalid: 'skip' }, 'a.jsonl')).toEqual(['10', '9']);
+});
+
 test('among objects, one that was encoded twice is a record', async () => {
   const encoded = JSON.stringify({ n: 2 });
   expect(await of([encoded, { n: 1 }, encoded, { n: 8 }], 'SELECT sum(n) FROM data')).toBe('13');

@@ -189,14 +189,13 @@ const nextYear = String(new Date().getUTCFullYear() + 1).slice(2);
 
 test.each([
   [
-    'k,v\nname,Ann\ncity,Rome\nprice,9.50\nname,Bob\ncity,Oslo\nprice,120\n',
-    "max(v) FILTER (k = 'price')",
+    'k,value\nname,Ann\ncity,Rome\nprice,9.50\nname,Bob\ncity,Oslo\nprice,120\n',
+    "max(value) FILTER (k = 'price')",
     ['9.50', '120'],
   ],
-  [`k,v\n${Array.from({ length: 60 }, (_, at) => `a,Film ${at}\n`).join('')}a,300\na,1917\n`, 'min(v)', '1917'],
+  ['k,title\na,Up\nb,Her\nc,Rio\nd,300\ne,1917\n', 'min(title)', '1917'],
   ['k,account\na,4000.10\nb,4000.1\nc,5000.20\n', 'count(DISTINCT account)', '3'],
   ['k,t\na,/Date(1772400000000)/\nb,/Date(999999999000)/\n', 'arg_max(k, t)', ['b', 'a']],
-  ['k,t\na,2026-03-31 23:00\nb,2026-03-31 24:00\n', 'max(t)', '2026-04-01T00:00:00'],
   ['k,t\na,2026-03-01T10:00:00Z\nb,1775000000\nc,2026-03-02T10:00:00Z\n', 'arg_max(k, t)', ['c', 'c', 'b']],
   [`k,d\na,15-Mar-${nextYear}\nb,20-Jun-75\n`, 'min(year(d))', expect.arrayContaining([`19${nextYear}`, '1975'])],
   ['k,d\na,15-Mar-28\nb,20-Jun-25\n', 'max(year(d))', '2028'],
@@ -225,21 +224,28 @@ test.each([
   ['hour(time) = 23', expect.stringMatching(/^QueryError: .*in UTC/)],
   ["(date + time)::DATE = '2026-03-01'", '2'],
   ['sc_status = 200', '1'],
+  ['true GROUP BY date', expect.stringMatching(/^QueryError: .*in UTC/)],
 ])("CloudFront's day in another zone: %s", async (condition, expected) => {
   const args = { ...count(condition), time_zone: 'Pacific/Honolulu' };
   expect(await outcome(text(CLOUDFRONT_LINES), args, 'a.log')).toEqual(expected);
 });
 
 test.each([
-  ["SELECT count(*) FROM data WHERE e = 'a@x'", '2'],
+  ["SELECT count(*) FROM data WHERE e = 'a@x'", ['1', '2']],
   ["SELECT count(*) FROM data WHERE f = 'a@x'", '1'],
-  ['SELECT count(DISTINCT e), count(DISTINCT f) FROM data', '2|3'],
-  ['SELECT count(*) FROM data GROUP BY e ORDER BY 1', '1 / 2'],
+  ['SELECT count(DISTINCT e), count(DISTINCT f) FROM data', ['3|3', '2|3']],
+  ['SELECT count(*) FROM data GROUP BY e ORDER BY 1', ['1 / 1 / 1', '1 / 2']],
   ['SELECT e FROM data', 'A@x / a@x / b@x'],
-])("SQLite's NOCASE holds: %s", async (sql, expected) => {
+])("SQLite's NOCASE is a question: %s", async (sql, expected) => {
   const file = sqliteFile(`CREATE TABLE t (e TEXT COLLATE NOCASE, f TEXT);
     INSERT INTO t VALUES ('A@x', 'A@x'), ('a@x', 'a@x'), ('b@x', 'b@x')`);
-  expect(await outcome(file, { sql }, 'a.db')).toBe(expected);
+  expect(await outcome(file, { sql }, 'a.db')).toEqual(expected);
+});
+
+test('a collation that only the writer had does no harm', async () => {
+  const file = sqliteFile(`CREATE TABLE t (e TEXT COLLATE BINARY); INSERT INTO t VALUES ('a')`);
+  const android = Buffer.from(file.toString('latin1').replace('BINARY', 'LOCALE'), 'latin1');
+  expect(await outcome(android, count("e = 'a'"), 'a.db')).toBe('1');
 });
 
 test.each([
@@ -250,6 +256,7 @@ test.each([
   ['SELECT count(DISTINCT who) FROM data', { types: { who: 'VARCHAR' } }, '2'],
   ['SELECT count(DISTINCT nfc_normalize(who)) FROM data', {}, '1'],
   ['SELECT count(DISTINCT apart) FROM data', {}, '1'],
+  ['SELECT count(*) FROM data a JOIN data b USING (apart)', {}, '4'],
 ])('stored strings that differ only in how they store accents: %s %j', async (sql, args, expected) => {
   const file = await parquet("SELECT 'Jose' || chr(769) AS apart, unnest([apart, 'José']) AS who");
   expect(await outcome(file, { sql, ...args }, 'a.parquet')).toEqual(expected);

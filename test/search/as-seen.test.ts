@@ -49,7 +49,7 @@ PUT Jos%25C3%25A9.pdf 100%
 {"url":"https:\/\/x.org\/a%20b%0Ac"}
 a b
 GET /caf\xC3\xA9
-GET /?q=green+tea 'cr\xe8me' black+tea
+GET /?q=green+tea 'cr\xe8me' black+tea /?to=bo+news%40x.org
 `,
   });
   const found = async (pattern) => (await search({ pattern })).matches;
@@ -59,6 +59,7 @@ GET /?q=green+tea 'cr\xe8me' black+tea
   expect(await found('café')).toMatchObject([{ line_number: 5 }]);
   expect(await found('green tea')).toMatchObject([{ line_number: 6 }]);
   expect(await found('crème')).toMatchObject([{ line_number: 6 }]);
+  expect(await found('bo+news@x.org')).toMatchObject([{ line_number: 6 }]);
   expect(await found('black tea')).toEqual([]);
   expect(await found('%20')).toMatchObject([{ line_number: 3 }]);
   expect(await found('a b')).toMatchObject([{ line_number: 3 }, { line_number: 4 }]);

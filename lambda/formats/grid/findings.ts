@@ -51,7 +51,7 @@ const DOUBTS = {
   heading: ['extra_rows', 'have only one text, which may head a section', either('invalid', 'They are data')],
   subheader: ['extra_rows', 'lack figures, and may be part of the header', either('invalid', 'They are data')],
   unused: ['extra_rows', 'have only what formulas show in an unused row', either('invalid', 'They are data')],
-  lone: ['extra_rows', 'share no key with the others', either('invalid', 'They are data')],
+  lone: ['extra_rows', 'share no key with the others', either('totals', 'They are data')],
   struck: ['extra_rows', 'are struck out', either('invalid', 'They count')],
   maybeFooter: [
     'extra_rows',

@@ -1,5 +1,6 @@
 // A stream of records may have a few of another kind, such as an API's error or an export's header. Those share no key
 // with the others.
+import { fold } from '../../sql/sql.ts';
 import { sumOf } from '../totals/sum.ts';
 import type { RecordField } from './record-field.ts';
 
@@ -27,7 +28,9 @@ export class Families {
 
   /** Joins the families of a record's keys, and gives the one that they are then. */
   of(keys: RecordField[]): Family {
-    const own = keys.find(({ family }) => family)?.family ?? { keys: [], count: 0, records: [] };
+    const known =
+      keys.find(({ family }) => family) ?? keys.flatMap(({ twins = [] }) => twins).find(({ family }) => family);
+    const own = known?.family ?? { keys: [], count: 0, records: [] };
     this.all.add(own);
     for (const key of keys) {
       if (key.family === own) continue;
@@ -41,11 +44,13 @@ export class Families {
     return own;
   }
 
-  loneRecords(): WrittenRecord[] {
+  /** @param wanted Records that have one of these folded keys are asked for. */
+  loneRecords(wanted: ReadonlySet<string> | undefined): WrittenRecord[] {
     const [largest, ...others] = [...this.all].sort((a, b) => b.count - a.count);
     const count = sumOf(others.map((family) => family.count));
     const areFew = count <= MAX_LONE_RECORDS && count * MIN_RATIO <= (largest?.count ?? 0);
-    return areFew ? others.flatMap(({ records }) => records) : [];
+    const isWanted = ({ key }: RecordField): boolean => wanted?.has(fold(key)) === true;
+    return areFew ? others.flatMap(({ keys, records }) => (keys.some(isWanted) ? [] : records)) : [];
   }
 }
 

@@ -142,12 +142,13 @@ export class RecordTotals {
     const found = this.survey!.finish(this.totals.finish(key));
     const findings = createFindings(this.ctx, key);
     const leftOut = findings.settleTotals(isWhole ? found : { ...found, doubtful: [] });
-    const { invalid } = this.ctx.options;
+    const { wanted, options } = this.ctx;
     const known = new Set([...found.totals, ...found.doubtful].map(({ start }) => start));
-    const lone = invalid === 'keep' ? [] : this.families.loneRecords().filter(({ start }) => !known.has(start));
-    for (const { line } of lone) findings.count(invalid ? 'skipped' : 'lone', line);
+    const lone =
+      options.totals === 'keep' ? [] : this.families.loneRecords(wanted).filter(({ start }) => !known.has(start));
+    for (const { line } of lone) findings.count(options.totals ? 'skipped' : 'lone', line);
     findings.report();
-    return invalid ? [...leftOut, ...lone] : leftOut;
+    return options.totals ? [...leftOut, ...lone] : leftOut;
   }
 }
 

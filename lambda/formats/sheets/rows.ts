@@ -65,11 +65,14 @@ async function copySheet(ctx: TableContext, input: Input, sheet: Sheet): Promise
   return copy;
 }
 
-/** Whether a sheet has the same header, or starts with a row that could be the next of the copied one. */
-async function mayGoOn(sheet: Sheet, { names, parts }: SheetCopy): Promise<boolean> {
+const stemOf = (name: string): string => name.replace(/[^\p{L}]+(cont\w*\W*)?$/iu, '');
+
+/** Whether a sheet has the copied one's header, or its name with a number and a row that could be its next. */
+async function mayGoOn(sheet: Sheet, { names, parts }: SheetCopy, copiedName: string): Promise<boolean> {
   const wanted = names.filter(Boolean);
   const columns = parts?.[0]?.layout.columns ?? [];
   const isNext = (cells: SheetRow['cells']): boolean =>
+    stemOf(sheet.name) === stemOf(copiedName) &&
     cells.length === columns.length &&
     columns.some(({ hasNumbers }) => hasNumbers) &&
     columns.every(({ hasNumbers }, at) => cells[at] && (cells[at].type === 'number') === hasNumbers);
@@ -110,7 +113,7 @@ async function copyDefault(
     const alike = [sheet];
     const rivals = new Set([sheet]);
     for (const other of others.filter(({ isHidden }) => !isHidden)) {
-      if (rivals.size < MAX_READINGS && (await mayGoOn(other, copy))) alike.push(other);
+      if (rivals.size < MAX_READINGS && (await mayGoOn(other, copy, sheet.name))) alike.push(other);
       if (alike.includes(other) || other === inOrder[0] || !isMain) rivals.add(other);
     }
     const readings = [...rivals].slice(0, MAX_READINGS).map(({ name }) => readingOf(`Only ${quote(name)}`, name));

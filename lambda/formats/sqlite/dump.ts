@@ -1,6 +1,7 @@
 // The entry of the process that reads a SQLite file. A view can run without end, and node:sqlite cannot be interrupted.
 // This file is only ever imported dynamically, so the bundler makes it a file of its own.
 import { isUtf8 } from 'node:buffer';
+import type { DatabaseSync } from 'node:sqlite';
 import { pipeline } from 'node:stream/promises';
 import { pathToFileURL } from 'node:url';
 
@@ -49,6 +50,16 @@ function quoted(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
 }
 
+/** A union has the collation of its first column. One that only the writer had, as Android's LOCALIZED, fails. */
+function ignoresCase(database: DatabaseSync, table: string, column: string): boolean {
+  const union = `SELECT ${quoted(column)} FROM ${quoted(table)} WHERE 0 UNION SELECT 'a' UNION SELECT 'A'`;
+  try {
+    return database.prepare(union).all().length === 1;
+  } catch {
+    return false;
+  }
+}
+
 async function* dump(file: string, { member, isShown }: DumpRequest): AsyncGenerator<string> {
   const { DatabaseSync } = await import('node:sqlite');
   const event = (...parts: DumpEvent): string => `${JSON.stringify(parts)}\n`;
@@ -72,13 +83,6 @@ async function* dump(file: string, { member, isShown }: DumpRequest): AsyncGener
           `SELECT 1 FROM ${table} WHERE iif(typeof(${column}) = 'text', hex(${column}) <> hex(decoded(${column})), 0)`,
         )
         .get();
-    // A union has the collation of its first column.
-    const ignoresCase = (table: string, column: string): unknown =>
-      database
-        .prepare(
-          `SELECT 1 WHERE NOT EXISTS (SELECT * FROM (SELECT ${column} FROM ${table} WHERE 0 UNION ALL SELECT 'a') EXCEPT SELECT 'A')`,
-        )
-        .get();
     for (const table of chosenTables(tables, member)) {
       const select = database.prepare(`SELECT * FROM ${quoted(table.name)}`);
       select.setReadBigInts(true);
@@ -90,7 +94,7 @@ async function* dump(file: string, { member, isShown }: DumpRequest): AsyncGener
         'table',
         table,
         columns,
-        columns.filter((name) => ignoresCase(quoted(table.name), quoted(name))),
+        columns.filter((name) => ignoresCase(database, table.name, name)),
       );
       for (const row of select.iterate() as Iterable<unknown> as Iterable<unknown[]>) {
         for (const [name, index] of unchecked) {

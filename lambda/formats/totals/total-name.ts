@@ -4,8 +4,9 @@ import { isAmount, rarity, ROUNDING, UNLIKELY } from './signs.ts';
 
 /** Published figures of the world seldom add up exactly, and have continents among them. So these need only stand out. */
 export const WORLD = /^(world|worldwide|welt|monde|mundo|mondo)$/i;
-/** A table may list only some members of these, so they need only be larger than each. */
-const BLOC = /^(eu ?-?\d\d|ea\d\d|european union|euro area|oecd)(_\d{4}| ?[-(].*| members| total)?$/i;
+/** A table may list only some members of these, so they need only be larger than those. */
+const BLOC = /^(EU ?-?(15|2[578])|EA(19|2[01])|European Union|Euro area|OECD)(_\d{4}| ?[-(].*| members| total)?$/;
+const MEMBER = /^(DEU?|FRA?|ITA?|ESP?|NLD?|Germany|France|Italy|Spain|Netherlands|Poland)$/;
 /** The rows of a name that stands out are this many times the usual row. */
 const OUTSTANDING = 3;
 /** The names of a total and of its levels of subtotals have one part each of the sum. */
@@ -77,10 +78,10 @@ export function shareOf({ sums }: Name, all: Sums): number {
 }
 
 export function totalsAmong(names: Name[], all: Sums, chance: Chance): Omit<TotalName, 'place'>[] {
-  const { blocs = [], members = [] } = Object.groupBy(names, ({ text }) => (BLOC.test(text) ? 'blocs' : 'members'));
+  const [blocs = [], members = []] = [BLOC, MEMBER].map((pattern) => names.filter(({ text }) => pattern.test(text)));
   const outweighs = ({ sums }: Name): boolean =>
-    all.slice(0, -1).some((_, at) => members.every((member) => meanOf(sums, at) > 1.1 * meanOf(member.sums, at)));
-  const found = (members.length > 1 && blocs.some(outweighs) ? blocs : []).map(({ text, sums }) => ({
+    all.slice(0, -1).some((_, at) => members.every((member) => meanOf(sums, at) > 2 * meanOf(member.sums, at)));
+  const found = (members.length > 0 && blocs.some(outweighs) ? blocs : []).map(({ text, sums }) => ({
     text,
     rowCount: sums.at(-1)!,
     hasOthers: true,

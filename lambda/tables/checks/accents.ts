@@ -1,7 +1,7 @@
 // macOS stores é as e and an accent, which looks the same and is another string. Text without a type is asked about when
 // it is classified. Stored strings are not classified, so they are looked at here.
 import { quote } from '../../core/errors.ts';
-import { fold, identifier } from '../../sql/sql.ts';
+import { fold, identifier, literal } from '../../sql/sql.ts';
 import { argumentsOf, namesIn, type Node, nodesOf } from '../../sql/tree.ts';
 import { hasAccents } from '../../sql/usage.ts';
 import type { QueryContext } from '../query/context.ts';
@@ -19,23 +19,36 @@ function keysOf(node: Node): Node[] {
   return [...group_expressions, ...partitions, ...shown, ...(node.distinct ? argumentsOf(node) : [])];
 }
 
-export async function checkAccents({ session, statement }: QueryContext, table: Table): Promise<void> {
+const textsOf = (table: Table, column: string): string =>
+  `SELECT ${identifier(column)}::VARCHAR AS text FROM ${identifier(table.name)}`;
+
+/** Refuses a string that would equal one of those that it meets, if its accents were joined. */
+export async function checkAccents({ session, statement }: QueryContext, tables: Table[]): Promise<void> {
   const { selects, uses } = statement;
+  const has = async (sql: string): Promise<boolean> => Boolean((await session.tryRows(`${sql} LIMIT 1`))?.length);
   const nodes = nodesOf(selects);
   const keys = namesIn(nodes.flatMap(keysOf));
   const joined = nodes.flatMap(({ condition = {}, using_columns = [] }) => [
     ...namesIn(condition),
     ...using_columns.map(fold),
   ]);
-  for (const [name, types] of storedTypes(table)) {
-    const isMatched = joined.includes(fold(name)) || uses.texts.get(fold(name))?.some(hasAccents);
-    const isSeenTo = uses.functions.get(fold(name))?.some((one) => /^(nfc_normalize|strip_accents)$/.test(one));
-    if (!types.has('VARCHAR') || isSeenTo || !(isMatched || keys.includes(fold(name)))) continue;
-    const texts = `SELECT ${identifier(name)} AS text FROM ${identifier(table.name)}`;
-    const apart = `SELECT nfc_normalize(text) FROM (${texts}) WHERE text <> nfc_normalize(text)`;
-    const has = async (sql: string): Promise<boolean> => Boolean((await session.tryRows(`${sql} LIMIT 1`))?.length);
-    if (!(await has(apart)) || !(isMatched || (await has(`${apart} INTERSECT ${texts}`)))) continue;
-    const hint = `Pass types: ${JSON.stringify({ [name]: 'VARCHAR IN nfc' })} to join them, or VARCHAR to keep them.`;
-    throw new StatementError(`${quote(name)} has accents that are stored apart from their letters.`, hint);
+  const joinedTexts = tables.flatMap((table) =>
+    table.columns.filter((name) => joined.includes(fold(name))).map((name) => textsOf(table, name)),
+  );
+  for (const table of tables) {
+    for (const [name, types] of storedTypes(table)) {
+      const isSeenTo = uses.functions.get(fold(name))?.some((one) => /^(nfc_normalize|strip_accents)$/.test(one));
+      const words = uses.texts.get(fold(name))?.flatMap((text) => text.split(/[%_]/).filter(hasAccents)) ?? [];
+      const met = joined.includes(fold(name)) ? joinedTexts : keys.includes(fold(name)) ? [textsOf(table, name)] : [];
+      const signs = [
+        ...words.map((word) => `contains(lower(plain), lower(${literal(word)}))`),
+        ...met.map((texts) => `plain IN (${texts})`),
+      ];
+      const apart = `FROM (SELECT text, nfc_normalize(text) AS plain FROM (${textsOf(table, name)})) WHERE text <> plain`;
+      if (!types.has('VARCHAR') || isSeenTo || signs.length === 0) continue;
+      if (!(await has(apart)) || !(await has(`${apart} AND (${signs.join(' OR ')})`))) continue;
+      const hint = `For ${table.name}, pass types: ${JSON.stringify({ [name]: 'VARCHAR IN nfc' })} to join them, or VARCHAR to keep them.`;
+      throw new StatementError(`${quote(name)} has accents that are stored apart from their letters.`, hint);
+    }
   }
 }

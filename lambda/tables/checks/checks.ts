@@ -10,17 +10,14 @@ import { checkSnapshots } from './snapshots.ts';
 import { checkUnpivots } from './unpivoted-totals.ts';
 
 export async function checkValues(query: QueryContext, tables: LoadedTable[]): Promise<void> {
+  const all = tables.map(({ table }) => table);
   await checkUnpivots(query);
+  await checkAccents(query, all);
   for (const loaded of tables) {
     checkSnapshots(query.statement, loaded.table);
     await checkJoinedTotals(query, loaded, tables);
-    await checkUnits(
-      query,
-      loaded.table,
-      tables.map(({ table }) => table),
-    );
+    await checkUnits(query, loaded.table, all);
     await checkEncodedTexts(query, loaded.table);
-    await checkAccents(query, loaded.table);
     await checkJsonPaths(query, loaded.table);
   }
 }

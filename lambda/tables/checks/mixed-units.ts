@@ -13,7 +13,7 @@ import type { QueryContext } from '../query/context.ts';
 import { StatementError } from '../statement-error.ts';
 import type { Table } from '../table.ts';
 import { KNOWN_MEASURE, matches, matchesPadded, MISSING, replaced, SIGN } from '../types/spellings.ts';
-import { isCurrency, isMeasure, isSureCurrency, mayBeUnit, unitOf } from './unit-columns.ts';
+import { isAsset, isCurrency, isMeasure, isSureCurrency, mayBeUnit, unitOf } from './unit-columns.ts';
 
 /** One of these shows that a column `unit` holds no departments. */
 const MEASURES = `${KNOWN_MEASURE}|byte|second|minute|hour|hr|day|[tlcf]|oz|tonne|gal|mile|ft|[mg]wh|hpa|pc|percent|%|count|\\w+/\\w+`;
@@ -29,7 +29,7 @@ export function mixedUnits(amount: string, unit: string, some: string[]): Statem
 function macrosFor(unit: string): string {
   const text = 'lower(trim(unit::VARCHAR))';
   const plain = isCurrency(unit)
-    ? `upper(left(${text}, 3))`
+    ? `upper(left(${text}, ${isAsset(unit) ? 4 : 3}))`
     : replaced(
         replaced(text, String.raw`°|(\w\w)s$`, String.raw`\1`),
         '^(?:(h)(?:ou)?r|(s)ec(?:ond)?|(min)ute)$',
@@ -44,7 +44,7 @@ function macrosFor(unit: string): string {
 /** Whether a column's values, `text` as written and `unit` in one spelling, are units. A sure name settles that. */
 function areUnitsSql({ amounts, unit }: Measured): string {
   if (isSureCurrency(unit)) return 'true';
-  const codes = [...Intl.supportedValuesOf('currency'), SIGN, 'BTC|ETH|USD[TC]'].join('|');
+  const codes = [...Intl.supportedValuesOf('currency'), SIGN, ...(isAsset(unit) ? ['BTC|ETH|USD[TC]'] : [])].join('|');
   const areCodes = `bool_and(unit IS NULL OR ${matchesPadded('text::VARCHAR', codes)})`;
   const mayBeMeasured = !isCurrency(unit) && (isMeasure(amounts[0]!) || !isMoney(amounts[0]!));
   if (!mayBeMeasured) return areCodes;

@@ -7,7 +7,9 @@ import { CODE, SIGN } from '../types/spellings.ts';
 const SURE_CURRENCY = /(?<!crypto ?)(currency|ccy|w(ä|ae)hrung|devise|moneda)( ?(iso|code|cd|id|key|4217))*$/;
 /** These hold currencies only if their values show it. */
 const MAYBE_CURRENCY =
-  /((^| )(cur(r|rency)?|crn?cy|iso|denomination|waers|whg|währg|divisa|moeda|monnaie|munt|asset|coin|[vw]aluta)|валюта|币种|通貨|통화)( ?(code|cd|name|symbol))?$/;
+  /((^| )(cur(r|rency)?|crn?cy|iso|denomination|waers|whg|währg|divisa|moeda|monnaie|munt|[vw]aluta)|валюта|币种|通貨|통화)( ?(code|cd|name|symbol))?$/;
+/** Beside these, a price or a value is in some other money. */
+const ASSET = /^(asset|coin)$/;
 /** As in `amount_usd`. */
 const OWN_CURRENCY = new RegExp(
   `(^| )(${CODE}|converted|reporting|home|base amount|in (lc|local|company|group|base)|amount (base|lc)$)( |$)`,
@@ -22,8 +24,10 @@ const MEASURE =
 export const isSureCurrency = (column: string): boolean =>
   SURE_CURRENCY.test(wordsOf(column)) && !/(amount|value|price) in /.test(wordsOf(column));
 
+export const isAsset = (column: string): boolean => ASSET.test(wordsOf(column));
+
 export const isCurrency = (column: string): boolean =>
-  isSureCurrency(column) || MAYBE_CURRENCY.test(wordsOf(column).replace(/.* in .*/, ''));
+  isSureCurrency(column) || isAsset(column) || MAYBE_CURRENCY.test(wordsOf(column).replace(/.* in .*/, ''));
 
 export const isMeasure = (column: string): boolean => QUANTITY.test(wordsOf(column)) || MEASURE.test(wordsOf(column));
 
@@ -32,6 +36,7 @@ const namesUnits = (column: string): boolean => isCurrency(column) || UNIT.test(
 function mayBeUnitOf(column: string, amount: string): boolean {
   const [own, other] = [wordsOf(column), wordsOf(amount)];
   const lacksCurrency = isMoney(amount) && !OWN_CURRENCY.test(other) && !new RegExp(SIGN).test(amount);
+  if (isAsset(column)) return other === 'amount';
   if (isCurrency(column)) return lacksCurrency;
   const stem = own.replace(UNIT, '');
   const isGeneral = stem === '' || stem === 'pricing';

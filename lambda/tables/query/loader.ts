@@ -24,6 +24,7 @@ import { type ResolvedTable, resolveTable } from '../sources/resolve.ts';
 import type { TableLocation, TableRequest } from '../sources/source.ts';
 import { assembleTable, KEY_COLUMN } from '../table.ts';
 import type { FieldUses } from '../stored-fields.ts';
+import { checkSplitTimes } from '../time-zones.ts';
 import { profileTable, type TypedTable } from '../typing.ts';
 import { compareFiles } from '../unlike-files.ts';
 import type { Restriction } from './boundary.ts';
@@ -181,6 +182,7 @@ async function loadSelection(
   if (!source.schema) checkPartedColumns(ctx.options, visible, statement);
   const type = await profileTable(ctx, hasKey ? withKeyColumn(visible) : visible, fieldUses(statement));
   return async (options) => {
+    if (loaded.formats.includes('cloudfront')) checkSplitTimes(statement, options.time_zone);
     const typed = await type(options);
     return {
       ...typed,

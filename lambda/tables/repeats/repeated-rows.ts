@@ -62,8 +62,8 @@ function askAboutSums(ctx: TableContext): void {
 function goesOn(longer: RowSample, own: RowSample): boolean {
   const { texts, count } = own;
   const hasAll = texts.length >= Math.min(count, LONG_START) && texts.every((text, at) => text === longer.texts[at]);
-  if (count < START_ROWS)
-    return hasAll && longer.count > count && texts.every((text) => DAY.test(text) && /\t.*\t/.test(text));
+  const isRecord = (text: string): boolean => DAY.test(text) && isTelling(text.replace(DAY, ''));
+  if (count < START_ROWS) return hasAll && longer.count > count && texts.some(isRecord);
   if (startOf(longer) !== startOf(own)) return false;
   // Files of other days have other days in them.
   if (longer.count === count) return hasAll && new Set(texts.map((text) => DAY.exec(text)?.[0])).size > 1;

@@ -39,8 +39,8 @@ export const NULL_WORDS = ['NULL', 'null', '(null)', '[NULL]', '<null>', 'NA', '
 const FEW_WORDS = 2;
 /** So few words, if they recur, may be states such as "pending" in a column of amounts. */
 const FEW_STATES = 8;
-/** So many numbers among texts may be amounts, as in the values of key-value pairs. Fewer titles are numbers. */
-const MIN_AMOUNT_SHARE = 0.05;
+/** The values of key-value pairs, among which numbers are amounts, however few. */
+const PAIRED_NAME = /(^|_)(value|val|answer|response|result)$/;
 
 export const TEXT: Conversion = { type: 'VARCHAR', fits: [], sql: (text) => text };
 /** DuckDB lets this type stand for nearly any other. */
@@ -127,7 +127,7 @@ export async function infer(input: ConversionInput): Promise<Conversion> {
   const isNumber = NUMBER_TYPE.test(conversion.type);
   const isMixed = conversion.isMixed === true;
   const areStates = fits.length > 0 && countOf(strays, 'distinctCount') < Math.min(strayCount, FEW_STATES);
-  const hasAmounts = isNumber && countOf(fits) >= MIN_AMOUNT_SHARE * strayCount && isMisranked(samplesOf(fits));
+  const hasAmounts = isNumber && PAIRED_NAME.test(name) && isMisranked(samplesOf(fits));
   if (!isMostlyTyped && !areStates && !hasAmounts) return { ...asText(input), isMixed };
 
   const type = isNumber ? 'NUMBER' : conversion.type;

@@ -10,6 +10,8 @@ import { matches, MONTH_AND_YEAR, replaced, whole } from './spellings.ts';
 const PLAIN = 'plain';
 /** The one that joins each accent to its letter. */
 const NFC = 'nfc';
+/** The one under which texts are equal in any letter case. */
+const NOCASE = 'nocase';
 /** The one that keeps a log's `-`. */
 export const DASHES = 'dashes';
 
@@ -26,8 +28,17 @@ function plainCode(text: string): string {
 export const RESPELLINGS = new Map([
   [PLAIN, plainCode],
   [NFC, (text: string): string => `nfc_normalize(${text})`],
+  [NOCASE, (text: string): string => `(${text} COLLATE NOCASE)`],
   [DASHES, (text: string): string => `coalesce(${text}, '-')`],
 ]);
+
+/** DuckDB's collation also reaches accented letters and functions, which SQLite's does not, so it is no default. */
+export const CASE_QUESTION: FieldDoubt = {
+  kind: 'type',
+  cause: 'is declared to be equal in any letter case',
+  choices: [AS_TEXT, { meaning: 'In any letter case', request: { type: 'VARCHAR', unit: NOCASE } }],
+  changesGroups: true,
+};
 
 function respeltCode(name: string, samples: string[]): string | undefined {
   const uuids = samples.filter((value) => IS_UUID.test(value));

@@ -49,7 +49,7 @@ const SECONDS = String.raw`[0-5]\d(?:[.,]\d{1,9})?`;
 /** Not the start of America/Chicago. */
 const HALF = String.raw`([AaPp])(?:\.${GAP})?[Mm]\b\.?`;
 /** A time of day after a date; Oracle writes it with dots. Its groups are the clock, the A or P of AM or PM, an offset, and a zone's name. */
-export const CLOCK = String.raw`(?:[T:]|,? +(?:at )?)(24:00(?::00)?|(?:[01]?\d|2[0-3])(?::[0-5]\d(?::${SECONDS})?|\.[0-5]\d\.${SECONDS}))${GAP}(?:${HALF}|Uhr)? ?(?:${ZONE})?`;
+export const CLOCK = String.raw`(?:[T:]|,? +(?:at )?)((?:[01]?\d|2[0-3])(?::[0-5]\d(?::${SECONDS})?|\.[0-5]\d\.${SECONDS}))${GAP}(?:${HALF}|Uhr)? ?(?:${ZONE})?`;
 
 export const WEEKDAY = '(?i:(?:mon|tue|wed|thu|fri|sat|sun)(?:[a-z]*day)?,? +)';
 const MONTH_START =

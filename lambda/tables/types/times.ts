@@ -111,9 +111,9 @@ function reopenScattered(dates: Tally[], bySource: Map<Source | undefined, DateO
     const [scattered = 0, otherwise = 0] = [order, other].map(
       (one) => new Set(monthsOf(own, one)).difference(known).size,
     );
-    if (scattered < MIN_SCATTERED_MONTHS) continue;
+    if (scattered < MIN_SCATTERED_MONTHS || own.every(({ areFirsts }) => areFirsts[order])) continue;
     mayHideOne ||= source.parts.length > 1;
-    if (otherwise < scattered && sure.every((tally) => tally.source !== source)) bySource.set(source, [order, other]);
+    if (otherwise <= 1 && sure.every((tally) => tally.source !== source)) bySource.set(source, [order, other]);
   }
   return mayHideOne;
 }
@@ -235,7 +235,7 @@ export async function asDates(input: ConversionInput): Promise<Conversion> {
     const centuries = {
       '1900s': 'Years from 30 are in the 1900s',
       '2000s': 'Years up to 68 are in the 2000s',
-      ...(limit < CENTURY_PIVOT && { past: 'No year is in the future' }),
+      ...(distant && lastYearOf(distant) < CENTURY_PIVOT && { past: 'No year is in the future' }),
     };
     return distant && unitQuestion(`has dates such as ${excerpt(distant.example)}, without a century`, centuries);
   }

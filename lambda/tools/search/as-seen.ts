@@ -1,5 +1,5 @@
 // Stored text as a person sees it: without the escapes of JSON and URLs, and colour codes, and with plain signs for typographic ones.
-import { isAscii, isUtf8 } from 'node:buffer';
+import { isAscii } from 'node:buffer';
 import { lazy } from '../../core/lazy.ts';
 import { largestThatFits } from '../../core/reply.ts';
 import { BACKSLASH, ESCAPE } from '../../formats/bytes/ascii.ts';
@@ -28,8 +28,10 @@ const MARGIN_LINES = 4;
 const MAX_WORDS_TESTED = 8;
 /** JSON inside a JSON string has its backslashes doubled. */
 const JSON_ESCAPE = /\\{1,2}u([\da-fA-F]{4})|\\(?:\\\\|\\(?=\/))?(["'/])|\\([\\nrt])/g;
-/** S3's access logs encode a key twice over, and web servers write other bytes as `\xC3`. A query has `+` for a space. */
-const URL_ESCAPES = /(?:(?:%(?:25)?|\\x)[\da-f]{2})+|\+(?<=[=/][^\s"]{1,200})/gi;
+/** S3's access logs encode a key twice over, and web servers write other bytes as `\xC3`. */
+const URL_ESCAPES = /(?:(?:%(?:25)?|\\x)[\da-f]{2})+/gi;
+/** A URL's query has `+` for a space, and so has the key in an event of S3. */
+const PLUS = /\+(?<=(?:[?&][^\s"=]{1,40}=|"key": ?")[^\s"&]{1,200})/g;
 const AFTER_ESCAPE = String.raw`(?:\[[\d;:?]*[A-Za-z]|\(B)`;
 const COLOUR_CODE = new RegExp(`\x1b${AFTER_ESCAPE}`, 'g');
 /** Any number of them, also inside a JSON string. */
@@ -86,9 +88,9 @@ function unescaped(_: string, code?: string, sign?: string, letter?: string): st
 }
 
 function urlDecoded(escapes: string): string {
-  const bytes = Buffer.from(escapes.replace(/%25(?=[\da-f]{2})|%|\\x/gi, '').replace('+', '20'), 'hex');
+  const bytes = Buffer.from(escapes.replace(/%25(?=[\da-f]{2})|%|\\x/gi, ''), 'hex');
   // Python and old forms write é as one byte.
-  return bytes.toString(isUtf8(bytes) ? 'utf8' : 'latin1').replace(/[\r\n]/g, ' ');
+  return bytes.toString(/[^\0-\x7f\ufffd]/.test(String(bytes)) ? 'utf8' : 'latin1').replace(/[\r\n]/g, ' ');
 }
 
 /** What a literal pattern is compared as. */
@@ -159,8 +161,9 @@ export function asSeen(stored: string, { isWrapped, markup }: TextLook, isLitera
   ];
   const passages = isWrapped && withPassages(seen);
   const joined = passages ? joins.map((join) => replaced(passages, WRAP, (_, hyphen) => join(hyphen))) : [];
-  const inUrls = isLiteral && /[%+]|\\x/.test(stored) ? [replaced(seen, URL_ESCAPES, urlDecoded)] : [];
-  return [seen, ...inUrls, ...joined].map((one) => replaced(one, TYPOGRAPHIC, (sign) => PLAIN_SIGNS.get(sign)!));
+  const inUrls = isLiteral && /[%+]|\\x/.test(stored) ? new Set([seen, replaced(seen, PLUS, () => ' ')]) : [];
+  const decoded = [...inUrls].map((one) => replaced(one, URL_ESCAPES, urlDecoded));
+  return [seen, ...decoded, ...joined].map((one) => replaced(one, TYPOGRAPHIC, (sign) => PLAIN_SIGNS.get(sign)!));
 }
 
 /** Gives a quick test of bytes for what could hide a match, so that ordinary logs are never decoded. */
