@@ -43,6 +43,6 @@ export function jsonObjectSql(members: [name: string, json: string][]): string {
   return `concat(${pieces.join()}, '}')`;
 }
 
-/** A struct, map or list, as DuckDB writes its type. */
 export const INSTANT_TYPE = /^TIMESTAMPTZ|ZONE$/;
+/** A struct, map or list, as DuckDB writes its type. */
 export const NESTED_TYPE = /^(STRUCT|MAP)|\]$/;

@@ -261,7 +261,7 @@ export function literalsComparedWith(tree: object, expressions: Node[]): Compare
   });
 }
 
-/** The functions and operators that each column is passed to, with `order` for a sort and `cast` for one that hides a misfit. */
+/** The functions that each column is passed to, with `order` for a sort, and `cast` for one that may give NULL or NaN. */
 export function appliedFunctions(tree: object): Map<string, string[]> {
   return byColumn(tree, (node) => {
     if (node.try_cast || /^(double|float|real)$/i.test(node.type_expr?.type_name ?? ''))
