@@ -3,6 +3,7 @@ import type { Field as ArrowField } from '@uwdata/flechette';
 import * as z from 'zod';
 import { literal } from '../../sql/sql.ts';
 import { MICROSECONDS, periodOf } from '../arrow/periods.ts';
+import { parseJson } from '../json/syntax.ts';
 import { leavesOf, type SchemaNode } from './schema.ts';
 
 const KEYS = { arrow: 'ARROW:schema', pandas: 'pandas', spark: 'org.apache.spark.sql.parquet.row.metadata' };
@@ -25,11 +26,7 @@ export type RangeIndex = z.infer<typeof rangeIndex>;
 
 /** Metadata is optional, so what does not parse is as if it were not there. */
 function parsed<Value>(schema: z.ZodType<Value>, json = ''): Value | undefined {
-  try {
-    return schema.parse(JSON.parse(json));
-  } catch {
-    return undefined;
-  }
+  return schema.safeParse(parseJson(json)).data;
 }
 
 function arrowLeaves({ type, metadata }: ArrowField): Meaning[] {

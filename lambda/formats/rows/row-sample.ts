@@ -1,4 +1,5 @@
 // What a reader keeps of a file's rows, by which the file shows that it repeats rows of another.
+import { POINT, SLASH } from '../bytes/ascii.ts';
 import { hashOf, mix } from '../bytes/hash.ts';
 import type { Cells } from './cells.ts';
 import type { RowLog } from './row-log.ts';
@@ -12,7 +13,6 @@ const MAX_HEAD_ROWS = 100;
 const KEPT_SIZE = 128;
 const LOCAL_DAY = /^(\d\d?)([./])(\d\d?)\2(\d{4})$/;
 const DAY_SIZE = '31/01/2026'.length;
-const [POINT, SLASH] = Buffer.from('./');
 const isDayMark = (byte?: number): boolean => byte === POINT || byte === SLASH;
 
 const float = new Float64Array(1);

@@ -7,8 +7,9 @@ import { replaced, trimmed, whole } from './spellings.ts';
 export const SECONDS = 'seconds';
 /** The years 2011 to 2033. */
 export const EPOCH = String.raw`1[3-9]\d{8}(?:\d{3})?`;
+const IS_EPOCH = whole(EPOCH);
 
-export const areEpochs = (samples: string[]): boolean => samples.every((value) => whole(EPOCH).test(value));
+export const areEpochs = (samples: string[]): boolean => samples.every((value) => IS_EPOCH.test(value));
 
 export const secondsIn = (text: string): string =>
   replaced(trimmed(text), String.raw`^(\d{10})(\d{3})$`, String.raw`\1.\2`);

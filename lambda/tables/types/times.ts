@@ -1,11 +1,13 @@
 // Text as dates, timestamps, times of day and durations.
 import { excerpt } from '../../formats/rows/notes.ts';
 import { list, literal } from '../../sql/sql.ts';
-import { customFormat, type Source, type Tally } from './classifier.ts';
+import { customFormat, type Tally } from './classifier.ts';
 import { type Conversion, type ConversionInput, chooseConventions, type FieldDoubt } from './conversion.ts';
+import { monthlyOrder, orderIn, reopenScattered } from './date-orders.ts';
 import { placeholderQuestion } from './placeholders.ts';
 import * as spelling from './spellings.ts';
 import { clockOf, DATE_ORDERS, type DateOrder, matchesPadded, replaced } from './spellings.ts';
+import { SHARED_ABBREVIATIONS, zonesFor } from './zone-names.ts';
 
 const ORDER_NAMES = { dmy: 'Day first', mdy: 'Month first', ymd: 'Year first' };
 const CLOCK_IN = new RegExp(spelling.CLOCK);
@@ -13,109 +15,19 @@ const IS_MONTH = /^[^-./ ]+[-./ ]+\d+$/;
 const SHORT_YEAR = /^(?!.*\d{4})/;
 /** Excel puts a year of two digits in the 1900s from 30, and strptime only from 69. */
 const CENTURY_PIVOT = 2030;
-/** The first and the last month of a table may have no day past the 12th. */
-const MIN_SCATTERED_MONTHS = 3;
-
-const ABBREVIATIONS: Record<string, string> = {
-  '+00:00': 'Z z UT UTC GMT WET',
-  '+01:00': 'CET MEZ BST WEST WAT',
-  '+02:00': 'CEST MESZ EET SAST CAT',
-  '+03:00': 'EEST MSK EAT IDT',
-  '+07:00': 'ICT WIB',
-  '+08:00': 'SGT HKT AWST PHT MYT',
-  '+09:00': 'JST KST',
-  '+09:30': 'ACST',
-  '+10:00': 'AEST',
-  '+10:30': 'ACDT',
-  '+11:00': 'AEDT',
-  '+12:00': 'NZST',
-  '+13:00': 'NZDT',
-  '-03:00': 'ADT BRT ART',
-  '-04:00': 'EDT',
-  '-05:00': 'EST CDT',
-  '-06:00': 'MDT',
-  '-07:00': 'MST PDT',
-  '-08:00': 'PST AKDT',
-  '-09:00': 'AKST',
-  '-10:00': 'HST',
-  'America/New_York': 'ET Eastern',
-  'America/Chicago': 'CT Central',
-  'America/Denver': 'MT Mountain',
-  'America/Los_Angeles': 'PT Pacific',
-};
-/** Abbreviations that several zones use. */
-const SHARED_ABBREVIATIONS: Record<string, Record<string, string>> = {
-  CST: { '-06:00': 'North America', '+08:00': 'China' },
-  IST: { '+05:30': 'India', '+01:00': 'Ireland', '+02:00': 'Israel' },
-  AST: { '-04:00': 'The Atlantic', '+03:00': 'Arabia' },
-};
 
 function writtenZone({ example }: Tally): string {
   const [, , , offset, name] = CLOCK_IN.exec(example) ?? [];
   return offset ?? name ?? '';
 }
 
-/** The offsets or IANA names that a written zone may stand for. */
-function zonesFor(written: string): string[] {
-  const [, sign, hours, minutes = '00'] = /^([-+])(\d\d??):?(\d\d)?$/.exec(written) ?? [];
-  if (sign) return [`${sign}${hours!.padStart(2, '0')}:${minutes}`];
-  if (!written.includes('/')) {
-    const known = Object.keys(ABBREVIATIONS).filter((zone) => ABBREVIATIONS[zone]!.split(' ').includes(written));
-    return known.concat(Object.keys(SHARED_ABBREVIATIONS[written] ?? {}));
-  }
-  try {
-    return [new Intl.DateTimeFormat('en', { timeZone: written }).resolvedOptions().timeZone];
-  } catch {
-    return [];
-  }
-}
-
 const dayOf = ({ example }: Tally): string => example.replace(CLOCK_IN, ' ');
 const markOf = (tally: Tally): string => /[-/.]/.exec(dayOf(tally))?.[0] ?? '/';
-
-function orderIn(format: string | undefined): DateOrder | undefined {
-  const letters = format?.match(/(?<=%-?)[dmyY]/g)?.join('');
-  return DATE_ORDERS.find((order) => order === letters?.toLowerCase());
-}
 
 /** Whether one day may be written both as 1/2/2026 and as 01/02/2026. */
 function hasTwoSpellings(dates: Tally[]): boolean {
   const parts = dates.flatMap(({ first, example }) => [first, example].map((text) => text.split(/\D+/)));
   return [0, 1].some((at) => [/^0\d$/, /^\d$/].every((shape) => parts.some((own) => shape.test(own[at] ?? ''))));
-}
-
-const monthsOf = (dates: Tally[], order: DateOrder): number[] => [
-  ...new Set(dates.flatMap(({ months }) => months[order])),
-];
-
-/** The order in which the dates are the firsts of over twelve months in turn, and not some days of each January. */
-function monthlyOrder(dates: Tally[]): DateOrder | undefined {
-  return DATE_ORDERS.find((order) => {
-    const months = dates.every(({ areFirsts }) => areFirsts[order]) ? monthsOf(dates, order) : [];
-    return months.length > 12 && Math.max(...months) - Math.min(...months) === months.length - 1;
-  });
-}
-
-/**
- * Takes back an order that a file has from another, if it scatters the dates over months that no sure date has, and the
- * other order does not. Gives whether files that were tallied together may hide such a one.
- */
-function reopenScattered(dates: Tally[], bySource: Map<Source | undefined, DateOrder[]>): boolean {
-  const { sure = [], unsure = [] } = Object.groupBy(dates, ({ decades }) =>
-    decades.dmy === null || decades.mdy === null ? 'sure' : 'unsure',
-  );
-  const known = new Set(sure.flatMap(({ months }) => [...months.dmy, ...months.mdy]));
-  let mayHideOne = false;
-  for (const [source, own] of Map.groupBy(sure.length > 0 ? unsure : [], (tally) => tally.source)) {
-    const [order, other] = bySource.get(source)![0] === 'mdy' ? (['mdy', 'dmy'] as const) : (['dmy', 'mdy'] as const);
-    const [scattered = 0, otherwise = 0] = [order, other].map(
-      (one) => new Set(monthsOf(own, one)).difference(known).size,
-    );
-    if (scattered < MIN_SCATTERED_MONTHS || own.every(({ areFirsts }) => areFirsts[order])) continue;
-    mayHideOne ||= source.parts.length > 1;
-    if (otherwise <= 1 && sure.every((tally) => tally.source !== source)) bySource.set(source, [order, other]);
-  }
-  return mayHideOne;
 }
 
 function orderQuestion(tally: Tally, orders: DateOrder[]): FieldDoubt {
