@@ -87,10 +87,21 @@ function unescaped(_: string, code?: string, sign?: string, letter?: string): st
   return character === '\n' || character === '\r' ? ' ' : character;
 }
 
-function urlDecoded(escapes: string): string {
-  const bytes = Buffer.from(escapes.replace(/%25(?=[\da-f]{2})|%|\\x/gi, ''), 'hex');
-  // Python and old forms write é as one byte.
-  return bytes.toString(/[^\0-\x7f\ufffd]/.test(String(bytes)) ? 'utf8' : 'latin1').replace(/[\r\n]/g, ' ');
+function urlDecoded(escapes: string, encoding: BufferEncoding): string {
+  const hex = escapes.replace(/%25(?=[\da-f]{2})|%|\\x/gi, '');
+  return Buffer.from(hex, 'hex')
+    .toString(encoding)
+    .replace(/[\r\n]/g, ' ');
+}
+
+/** The other texts that a URL may stand for: `+` may be a space, and Python writes é as one byte. */
+function urlReadings(seen: SeenText): SeenText[] {
+  const all = [...new Set([seen, replaced(seen, PLUS, () => ' ')])].flatMap((one) =>
+    (['utf8', 'latin1'] as const).map((encoding) =>
+      replaced(one, URL_ESCAPES, (escapes) => urlDecoded(escapes, encoding)),
+    ),
+  );
+  return all.filter((one, at) => one !== seen && all.findIndex(({ text }) => text === one.text) === at);
 }
 
 /** What a literal pattern is compared as. */
@@ -161,9 +172,8 @@ export function asSeen(stored: string, { isWrapped, markup }: TextLook, isLitera
   ];
   const passages = isWrapped && withPassages(seen);
   const joined = passages ? joins.map((join) => replaced(passages, WRAP, (_, hyphen) => join(hyphen))) : [];
-  const inUrls = isLiteral && /[%+]|\\x/.test(stored) ? new Set([seen, replaced(seen, PLUS, () => ' ')]) : [];
-  const decoded = [...inUrls].map((one) => replaced(one, URL_ESCAPES, urlDecoded));
-  return [seen, ...decoded, ...joined].map((one) => replaced(one, TYPOGRAPHIC, (sign) => PLAIN_SIGNS.get(sign)!));
+  const inUrls = isLiteral && /[%+]|\\x/.test(stored) ? urlReadings(seen) : [];
+  return [seen, ...inUrls, ...joined].map((one) => replaced(one, TYPOGRAPHIC, (sign) => PLAIN_SIGNS.get(sign)!));
 }
 
 /** Gives a quick test of bytes for what could hide a match, so that ordinary logs are never decoded. */
